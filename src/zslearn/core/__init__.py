@@ -1,0 +1,1 @@
+"""Class tables, examples, prediction and the model file. Needs only numpy."""

@@ -1,0 +1,243 @@
+"""The table of class names and descriptions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from zslearn.core.encoder_id import (
+    EncoderId,
+    encoder_from_json,
+    encoder_to_json,
+    require_same_encoder,
+)
+from zslearn.core.errors import InputError, listing
+from zslearn.core.limits import MAX_CLASSES, MAX_WIDTH, require_within
+from zslearn.core.names import as_name, name_key, with_suggestion
+from zslearn.core.types import Array, Json
+
+
+@dataclass(frozen=True)
+class Part:
+    """A run of description columns of one kind. Methods weigh parts against each other."""
+
+    name: str
+    kind: Literal["attributes", "categories", "text"]
+    width: int
+
+
+class ClassTable:
+    """Immutable class names, each with a description vector.
+
+    `attributes` names the columns, `parts` cuts them into runs of different kinds, and `encoder`
+    is the text encoder that made the text parts.
+
+    >>> table = ClassTable(["grizzly+bear", "zebra"], [[0, 1], [1, 0]], ["stripes", "claws"])
+    >>> table.rows(["Zebra", "002.Grizzly_bear"]).tolist()
+    [1, 0]
+    """
+
+    names: tuple[str, ...]
+    vectors: Array
+    attributes: tuple[str, ...] | None
+    parts: tuple[Part, ...]
+    encoder: EncoderId | None
+    labels: Array
+    """The names as predictions give them: integers if they were given as integers."""
+
+    def __init__(
+        self,
+        names: Iterable[object],
+        vectors: ArrayLike,
+        attributes: Iterable[str] | None = None,
+        *,
+        parts: Sequence[Part] = (),
+        encoder: EncoderId | None = None,
+    ) -> None:
+        given = list(names)
+        texts = tuple(map(as_name, given))
+        matrix = _checked_descriptions(texts, vectors)
+        integers = all(isinstance(name, int | np.integer) for name in given)
+        labels = np.array(given if integers else texts)
+        matrix.flags.writeable = labels.flags.writeable = False
+        width = matrix.shape[1]
+        vars(self).update(
+            names=texts,
+            labels=labels,
+            vectors=matrix,
+            attributes=None if attributes is None else tuple(map(str, attributes)),
+            parts=tuple(parts) or (Part("description", "text" if encoder else "attributes", width),),
+            encoder=encoder,
+        )
+        if self.attributes is not None and len(self.attributes) != width:
+            raise InputError(f"There are {len(self.attributes)} attribute names for {width} columns.")
+        if sum(part.width for part in self.parts) != width:
+            raise InputError(f"The parts' widths do not add up to the table's {width} columns.")
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("A ClassTable is immutable.")
+
+    def __deepcopy__(self, memo: object) -> "ClassTable":
+        return self
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        return f"ClassTable({len(self)} classes, width {self.width})"
+
+    @property
+    def width(self) -> int:
+        return int(self.vectors.shape[1])
+
+    @property
+    def part_slices(self) -> list[slice]:
+        ends = np.cumsum([part.width for part in self.parts]).tolist()
+        return [slice(end - part.width, end) for part, end in zip(self.parts, ends, strict=True)]
+
+    def find(self, label: object) -> int | None:
+        """The row of a name: matched exactly, else by its normalised key where that is unique."""
+        name = as_name(label)
+        if name in self._row_by_name:
+            return self._row_by_name[name]
+        return self._row_by_key.get(name_key(name))
+
+    def rows(self, labels: ArrayLike) -> Array:
+        """The row of each label. A label with no description is refused."""
+        given = np.asarray(labels).ravel()
+        if given.dtype == object:
+            given = np.array([as_name(label) for label in given])
+        distinct, inverse = np.unique(given, return_inverse=True)
+        found = [self.find(label) for label in distinct]
+        missing = [as_name(label) for label, row in zip(distinct, found, strict=True) if row is None]
+        if missing:
+            shown = ", ".join(with_suggestion(name, self.names) for name in missing[:5])
+            rest = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
+            raise InputError(
+                f"No description for {shown}{rest}. Add each to the class table, or fix its spelling."
+            )
+        return np.array(found, dtype=np.int64)[inverse]
+
+    def take(self, rows: ArrayLike) -> "ClassTable":
+        """The classes at these row numbers, or where this mask is true."""
+        return self._with(self.labels[np.asarray(rows)], self.vectors[np.asarray(rows)])
+
+    def select(self, labels: ArrayLike) -> "ClassTable":
+        """The classes with these names, in this order."""
+        return self.take(self.rows(labels))
+
+    def merged(self, more: "ClassTable") -> "ClassTable":
+        """This table, then the new classes of `more`. A class in both takes the newer description."""
+        require_same_encoder(more.encoder, self.encoder)
+        incoming = self._in_own_columns(more)
+        labels, vectors = self.labels.tolist(), list(self.vectors)
+        exact = self._row_by_name.keys() & set(more.names)
+        for name, label, vector in zip(more.names, more.labels.tolist(), incoming, strict=True):
+            row = self.find(name)
+            # Where `more` lists both `a` and `A`, it means two classes.
+            if row is None or (name not in exact and self.names[row] in exact):
+                labels.append(label)
+                vectors.append(vector)
+            else:
+                vectors[row] = vector
+        return self._with(labels, np.array(vectors))
+
+    def identical(self) -> list[list[str]]:
+        """Groups of classes that share one description."""
+        groups = defaultdict(list)
+        for name, vector in zip(self.names, self.vectors, strict=True):
+            groups[(vector + 0.0).tobytes()].append(name)
+        return [names for names in groups.values() if len(names) > 1]
+
+    def to_json(self) -> Json:
+        """Everything but the vectors."""
+        return {
+            "names": self.labels.tolist(),
+            "attributes": self.attributes,
+            "parts": [asdict(part) for part in self.parts],
+            "encoder": encoder_to_json(self.encoder),
+        }
+
+    @classmethod
+    def from_json(cls, fields: Json, vectors: Array) -> "ClassTable":
+        return cls(
+            fields["names"],
+            vectors,
+            fields["attributes"],
+            parts=[Part(**part) for part in fields["parts"]],
+            encoder=encoder_from_json(fields["encoder"]),
+        )
+
+    def _with(self, names: Iterable[object], vectors: Array) -> "ClassTable":
+        return ClassTable(names, vectors, self.attributes, parts=self.parts, encoder=self.encoder)
+
+    def _in_own_columns(self, more: "ClassTable") -> Array:
+        if self.attributes is None or more.attributes in (None, self.attributes):
+            if more.width != self.width:
+                raise InputError(
+                    f"The new descriptions have width {more.width}, the earlier ones {self.width}. "
+                    "Describe every class with the same columns."
+                )
+            return more.vectors
+        theirs, ours = more._columns(), self._columns()
+        # A category that one table never uses is simply zero there.
+        shared_parts = {name_key(p.name) for p in self.parts} & {name_key(p.name) for p in more.parts}
+        unmatched = [
+            key
+            for key, (_, part) in (theirs | ours).items()
+            if (key in theirs) != (key in ours)
+            and not (part.kind == "categories" and name_key(part.name) in shared_parts)
+        ]
+        if unmatched:
+            raise InputError(
+                f"Only one of the two class tables has the columns {listing(unmatched)}. "
+                "Describe every class with the same columns."
+            )
+        aligned = np.zeros((len(more), self.width))
+        for key in ours.keys() & theirs.keys():
+            aligned[:, ours[key][0]] = more.vectors[:, theirs[key][0]]
+        return aligned
+
+    def _columns(self) -> dict[str, tuple[int, Part]]:
+        owners = [part for part in self.parts for _ in range(part.width)]
+        keys = [name_key(attribute) for attribute in self.attributes or ()]
+        if len(set(keys)) < len(keys):
+            raise InputError("Two attributes share a name, so the tables cannot be joined by name.")
+        return {key: (column, owners[column]) for column, key in enumerate(keys)}
+
+    @cached_property
+    def _row_by_name(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.names)}
+
+    @cached_property
+    def _row_by_key(self) -> dict[str, int]:
+        keys = [name_key(name) for name in self.names]
+        uses = Counter(keys)
+        return {key: row for row, key in enumerate(keys) if uses[key] == 1}
+
+
+def _checked_descriptions(names: tuple[str, ...], vectors: Any) -> Array:
+    require_within(len(names), MAX_CLASSES, "classes", "Split them among several models.")
+    try:
+        matrix = np.array(vectors, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Descriptions must be a matrix of numbers: {error}") from None
+    if matrix.ndim != 2 or len(matrix) != len(names) or matrix.size == 0:
+        raise InputError(
+            f"There are {len(names)} class names, but the descriptions have shape {matrix.shape}. "
+            "Give one row of numbers for each class."
+        )
+    require_within(matrix.shape[1], MAX_WIDTH, "description columns", "Reduce them, e.g. by PCA.")
+    if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
+        raise InputError(f"The class table lists {listing(repeated)} twice. Keep one row a class.")
+    if not np.isfinite(matrix).all():
+        row, column = np.argwhere(~np.isfinite(matrix))[0]
+        raise InputError(
+            f"The description of {names[row]!r} is {matrix[row, column]} in column {column} "
+            "(counting from 0). Replace it with a number."
+        )
+    return matrix

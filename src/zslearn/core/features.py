@@ -1,0 +1,66 @@
+"""Checks on feature matrices, and the pieces in which large ones are read."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from zslearn.core.errors import InputError
+from zslearn.core.limits import MAX_MAGNITUDE, MAX_WIDTH, require_within
+from zslearn.core.types import Array
+
+_CHUNK_VALUES = 1 << 22
+
+
+def as_features(X: Any, width: int | None = None) -> Array:
+    """View `X` as rows of numbers, without reading or copying an array that already is.
+
+    Where `width` is known, a single vector counts as one row.
+    """
+    if hasattr(X, "toarray"):
+        raise InputError("Sparse features are not supported. Pass X.toarray().")
+    try:
+        rows = np.asarray(X)
+        if rows.dtype.kind not in "fiubc":
+            rows = rows.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"Features must be a matrix of numbers ({error}). "
+            "Turn images or texts into vectors with zslearn.read_examples."
+        ) from None
+    if rows.dtype.kind == "c":
+        raise InputError("Features must be real numbers, not complex ones.")
+    if rows.ndim > 2 and set(rows.shape[2:]) == {1}:
+        rows = rows.reshape(rows.shape[:2])
+    if rows.ndim == 1 and width is not None:
+        rows = rows[None] if rows.size else rows.reshape(0, width)
+    if rows.ndim != 2 or rows.shape[1] == 0:
+        raise InputError(f"Features must have shape (rows, width), not {rows.shape}.")
+    if width is not None and rows.shape[1] != width:
+        raise InputError(
+            f"The features have width {rows.shape[1]}, but the model was fitted on width {width}. "
+            "Make them the way the training features were made."
+        )
+    require_within(rows.shape[1], MAX_WIDTH, "feature columns", "Reduce them, e.g. by PCA.")
+    return rows
+
+
+def row_chunks(rows: int, width: int, values: int = _CHUNK_VALUES) -> Iterator[slice]:
+    """Slices that cover `rows` rows, each with about `values` numbers at this width."""
+    step = max(1, values // width)
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def require_finite(X: Array, first_row: int = 0) -> None:
+    """Refuse NaN, infinite and absurdly large features, naming the first one."""
+    if X.dtype.kind != "f":
+        return
+    for chunk in row_chunks(*X.shape):
+        block = X[chunk]
+        if not max(float(block.max()), -float(block.min())) <= MAX_MAGNITUDE:
+            row, column = np.argwhere(~(np.abs(block, dtype=np.float64) <= MAX_MAGNITUDE))[0]
+            raise InputError(
+                f"The feature in row {first_row + chunk.start + row}, column {column} (counting "
+                f"from 0) is {block[row, column]}. Features must be finite, with no NaN, and "
+                f"within ±{MAX_MAGNITUDE:g}: fill it in or drop the row."
+            )

@@ -1,0 +1,12 @@
+"""Sizes past which input is refused before anything large is allocated."""
+
+from zslearn.core.errors import InputError
+
+MAX_CLASSES = 100_000
+MAX_WIDTH = 16_384
+MAX_MAGNITUDE = 1e15  # squares must stay finite in float32
+
+
+def require_within(size: int, limit: int, what: str, remedy: str) -> None:
+    if size > limit:
+        raise InputError(f"{size:,} {what} is past the limit of {limit:,}. {remedy}")

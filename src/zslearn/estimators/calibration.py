@@ -1,0 +1,158 @@
+"""The seen margin, the temperature and the rejection threshold, from held-out rows' scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import logsumexp
+
+from zslearn.core.metrics import SeenUnseenCurve, class_weights
+from zslearn.core.predictor import Calibration
+from zslearn.core.types import Array
+
+_KEPT_SCORES = 64
+_QUANTILES = 201
+_NEAR_BEST_H = 0.98
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What calibration needs to know of held-out rows. It holds scores, never features.
+
+    `best_seen` and `best_unseen` are each row's highest scores on that side, best first and padded
+    with -inf. `credit` is 1 where the true class beats the rest of its side, shared out in a tie.
+    `weight` sums to 1 for each class, and `rivals` counts the classes on the row's side.
+    """
+
+    best_seen: Array
+    best_unseen: Array
+    own_score: Array
+    is_seen: Array
+    credit: Array
+    weight: Array
+    rivals: Array
+
+    @classmethod
+    def observe(cls, scores: Array, y: Array, seen: Array) -> "Evidence":
+        """`y` holds column numbers, and `seen` marks the columns that had examples."""
+        scores = scores.astype(np.float32, copy=False)
+        own_score, is_seen = scores[np.arange(len(y)), y], seen[y]
+        best_seen, best_unseen = _highest(scores[:, seen]), _highest(scores[:, ~seen])
+        own_side = np.where(is_seen[:, None], best_seen, best_unseen)
+        ties = np.maximum((own_side == own_score[:, None]).sum(axis=1), 1)
+        return cls(
+            best_seen,
+            best_unseen,
+            own_score,
+            is_seen,
+            credit=(own_score >= own_side[:, 0]) / ties,
+            weight=class_weights(y) * len(np.unique(y)),
+            rivals=np.where(is_seen, seen.sum(), (~seen).sum()),
+        )
+
+    @classmethod
+    def join(cls, pieces: Sequence["Evidence"]) -> "Evidence":
+        columns = zip(*(vars(piece).values() for piece in pieces), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    def take(self, rows: Array | slice) -> "Evidence":
+        return Evidence(*(column[rows] for column in vars(self).values()))
+
+    def side_weights(self, side: Array) -> Array:
+        """Weights that sum to 1 over these rows, and are zero elsewhere."""
+        return np.asarray(self.weight * side / max(self.weight @ side, 1e-12))
+
+    @property
+    def curve(self) -> SeenUnseenCurve:
+        return SeenUnseenCurve.trace(
+            self.best_seen[:, 0] - self.best_unseen[:, 0],
+            self.side_weights(self.is_seen) * self.credit,
+            self.side_weights(~self.is_seen) * self.credit,
+        )
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """The accuracy among new classes that held-out classes suggest, beside chance, as fractions."""
+
+    accuracy: float
+    chance: float
+    held_out_classes: int
+
+    @property
+    def near_chance(self) -> bool:
+        """Whole classes succeed or fail together, so the error counts classes rather than rows."""
+        error = np.sqrt(self.chance * (1 - self.chance) / self.held_out_classes)
+        return bool(self.accuracy < self.chance + error)
+
+
+def outlook(evidence: Evidence) -> Outlook | None:
+    contested = ~evidence.is_seen & (evidence.rivals > 1)
+    if not contested.any():
+        return None
+    weights = evidence.side_weights(contested)
+    return Outlook(
+        accuracy=float(weights @ evidence.credit),
+        chance=float(weights @ (1 / evidence.rivals)),
+        held_out_classes=max(1, round(float(evidence.weight @ contested))),
+    )
+
+
+def calibrate(evidence: Evidence, has_unseen: bool = True) -> Calibration:
+    """Choose the margin for the best H, then the temperature for the best likelihood."""
+    if not has_unseen and evidence.is_seen.any():
+        evidence = evidence.take(evidence.is_seen)
+    if not len(evidence):
+        return Calibration()
+    margin = _margin(evidence)
+    scores = evidence.best_seen - margin
+    if has_unseen or not evidence.is_seen.any():
+        scores = np.hstack([scores, evidence.best_unseen])
+    best = scores.max(axis=1)
+    own_score = evidence.own_score - margin * evidence.is_seen
+    weights = evidence.side_weights(evidence.is_seen) + evidence.side_weights(~evidence.is_seen)
+    weights /= weights.sum()
+    levels = np.linspace(0, 1, _QUANTILES)
+    return Calibration(
+        margin,
+        _temperature(scores - best[:, None], own_score - best, weights),
+        np.quantile(best, levels, weights=weights, method="inverted_cdf").tolist(),
+    )
+
+
+def _margin(evidence: Evidence) -> float:
+    curve = evidence.curve
+    finite = np.isfinite(curve.margins)
+    if curve.h.max() == 0 or not finite.any():
+        return 0.0
+    # The peak of H is flat and noisy: the middle of its top is steadier than its highest point.
+    top = np.flatnonzero(curve.h >= _NEAR_BEST_H * curve.h.max())
+    margins = np.clip(curve.margins, curve.margins[finite][0], curve.margins[finite][-1])
+    return float(margins[max(top[0] - 1, 0)] + margins[min(top[-1], len(margins) - 1)]) / 2
+
+
+def _temperature(scores: Array, own_score: Array, weights: Array) -> float:
+    """Scores are relative to each row's best."""
+    scale = float(-scores[np.isfinite(scores)].mean())
+    if scale == 0:
+        return 1.0
+    # One imagined miss keeps the temperature above zero when every held-out row is right.
+    shortfall = float(-own_score @ weights) + scale / (len(weights) + 1)
+
+    def loss(log_temperature: float) -> float:
+        temperature = scale * float(np.exp(log_temperature))
+        return float(logsumexp(scores / temperature, axis=1) @ weights) + shortfall / temperature
+
+    best = minimize_scalar(loss, bounds=(-7, 4), method="bounded", options={"xatol": 1e-2})
+    return scale * float(np.exp(best.x))
+
+
+def _highest(scores: Array) -> Array:
+    kept = np.full((len(scores), _KEPT_SCORES), -np.inf, dtype=np.float32)
+    highest = np.sort(scores, axis=1)[:, : -_KEPT_SCORES - 1 : -1]
+    kept[:, : highest.shape[1]] = highest
+    return kept

@@ -1,0 +1,54 @@
+"""Checks of an estimator's settings against their type annotations."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeAlias, Union, get_args, get_origin, get_type_hints
+
+from zslearn.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Range:
+    low: float
+    high: float = math.inf
+    wording: str = ""
+
+
+Count: TypeAlias = Annotated[int, Range(1, wording="a whole number from 1")]
+Whole: TypeAlias = Annotated[int, Range(0, wording="a whole number from 0")]
+Weight: TypeAlias = Annotated[float, Range(0, 1e30, "a number from 0")]
+Positive: TypeAlias = Annotated[float, Range(1e-30, 1e30, "a number above 0")]
+Share: TypeAlias = Annotated[float, Range(0, 1, "a number from 0 to 1")]
+
+
+def check_settings(estimator: Any) -> None:
+    hints = get_type_hints(type(estimator), include_extras=True)
+    for name, value in estimator.get_params(deep=False).items():
+        if not _fits(value, hints[name]):
+            raise InputError(f"The setting {name} must be {_wording(hints[name])}, not {value!r}.")
+
+
+def _fits(value: Any, hint: Any) -> bool:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return _fits(value, arguments[0]) and arguments[1].low <= value <= arguments[1].high
+    if origin in (Union, UnionType):
+        return any(_fits(value, option) for option in arguments)
+    if origin is Literal:
+        return isinstance(value, str) and value in arguments
+    if hint in (int, float):
+        return isinstance(value, Integral if hint is int else Real) and not isinstance(value, bool)
+    return isinstance(value, origin or hint)
+
+
+def _wording(hint: Any) -> str:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return str(arguments[1].wording)
+    if origin in (Union, UnionType):
+        return " or ".join(map(_wording, arguments))
+    if origin is Literal:
+        return " or ".join(map(repr, arguments))
+    return {bool: "true or false", NoneType: "None"}.get(hint, f"a {(origin or hint).__name__}")

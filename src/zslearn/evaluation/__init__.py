@@ -1,0 +1,1 @@
+"""Protocols, sweeps and their results."""

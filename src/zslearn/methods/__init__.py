@@ -1,0 +1,1 @@
+"""One file a method. `zslearn.catalog` lists them."""

@@ -1,0 +1,16 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of benchmark data named by ZSLEARN_DATA."""
+    if not os.environ.get("ZSLEARN_DATA"):
+        pytest.skip("ZSLEARN_DATA is not set")
+    return Path(os.environ["ZSLEARN_DATA"])
