@@ -65,9 +65,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _evidence(self, learned: Learned, table: ClassTable, counts: Array) -> Evidence | None:
         """Scores of rows and classes that were held out, if any could be."""
 
-    def _sample(
-        self, learned: Learned, table: ClassTable, y: Array, rng: np.random.Generator
-    ) -> Array:
+    def _sample(self, learned: Learned, table: ClassTable, y: Array, rng: np.random.Generator) -> Array:
         """One row in feature space for each table row in `y`."""
         raise InputError(f"{self.name} is not a generative method, so it cannot sample.")
 
