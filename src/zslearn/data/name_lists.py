@@ -1,0 +1,31 @@
+"""The lists of names that benchmarks ship beside a matrix with no header."""
+
+import re
+from pathlib import Path
+
+CLASS_LISTS = ("classes.txt", "allclasses.txt", "class_names.txt")
+ATTRIBUTE_LISTS = ("attributes.txt", "predicates.txt", "attribute_names.txt")
+
+_NUMBERED = re.compile(r"(\d+)\s+(\S.*)")
+
+
+def without_numbering(lines: list[str]) -> list[str]:
+    """The names in lines such as `1 antelope`, if the numbers count the lines."""
+    matches = [match for line in lines if (match := _NUMBERED.fullmatch(line))]
+    numbers = [int(match[1]) for match in matches]
+    counting = (list(range(start, start + len(lines))) for start in (0, 1))
+    return [match[2] for match in matches] if numbers in counting else lines
+
+
+def names_beside(path: Path, file_names: tuple[str, ...], count: int) -> list[str] | None:
+    """The nearest list with `count` names: in the file's folder, one below it, or two above it."""
+    folder = path.resolve().parent
+    below = [found for name in file_names for found in sorted(folder.glob(f"*/{name}"))]
+    beside, *above = ([f / name for name in file_names] for f in (folder, *folder.parents[:2]))
+    for candidate in beside + below + [found for level in above for found in level]:
+        if candidate.is_file():
+            lines = candidate.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+            names = without_numbering([line.strip() for line in lines if line.strip()])
+            if len(names) == count:
+                return names
+    return None
