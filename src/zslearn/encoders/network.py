@@ -1,0 +1,63 @@
+"""Loading a transformers model, and running it in the fastest precision that the device has."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from zslearn.core.device import has_fast_bfloat16, resolve_device
+from zslearn.core.errors import InputError, listing
+
+# Parts that a checkpoint may lack, because no vector is then taken from them.
+_OPTIONAL_PARTS = ("pooler.", "decoder.", "mask_token")
+
+
+class Network:
+    """Products run in bfloat16 where that is fast; sums and normalisation stay in float32."""
+
+    def __init__(self, folder: Path, device: str) -> None:
+        self.device = resolve_device(device)
+        model, report = transformers.AutoModel.from_pretrained(
+            folder, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+        )
+        missing = report["missing_keys"]
+        if needed := [key for key in missing if not any(part in key for part in _OPTIONAL_PARTS)]:
+            raise ValueError(f"its weights lack {listing(sorted(needed), 3)}")
+        self.has_trained_pooler = not any("pooler." in key for key in missing)
+        self.config = model.config
+        self.model = model.get_encoder() if model.config.is_encoder_decoder else model
+        self.model.eval().requires_grad_(False).to(self.device)
+        self._bfloat16 = has_fast_bfloat16(self.device)
+        if self._bfloat16:  # once here, instead of in every batch by autocast
+            for module in self.model.modules():
+                if isinstance(module, torch.nn.Linear):
+                    module.weight = torch.nn.Parameter(module.weight.bfloat16(), requires_grad=False)
+
+    def __call__(self, tower: str, **inputs: torch.Tensor) -> Any:
+        """Run the model, or the method `tower` where it reads both images and texts."""
+        forward = getattr(self.model, tower, self.model)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
+            return forward(**{name: tensor.to(self.device) for name, tensor in inputs.items()})
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Keep transformers' reports and bars off the terminal, and name the encoder in its errors."""
+    logging = transformers.utils.logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # a bad folder fails in as many ways as there are file formats
+        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        raise InputError(f"Cannot load the encoder {name}: {reason}.") from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
