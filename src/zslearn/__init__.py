@@ -28,6 +28,12 @@ _MODULES = {
     "ZeroShotClassifier": "zslearn.estimators.base",
     "ClassKFold": "zslearn.estimators.selection",
     "unseen_scorer": "zslearn.estimators.selection",
+    "evaluate": "zslearn.evaluation.runner",
+    "evaluate_continual": "zslearn.evaluation.runner",
+    "sweep": "zslearn.evaluation.runner",
+    "Result": "zslearn.evaluation.results",
+    "compare": "zslearn.evaluation.results",
+    "write_report": "zslearn.report.files",
     "create": "zslearn.methods.factory",
     "load": "zslearn.methods.factory",
 } | {method.class_name: method.module for method in METHODS.values()}

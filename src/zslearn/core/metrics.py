@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from zslearn.core.types import Array
 
@@ -18,8 +19,30 @@ def class_accuracy(y: Array, predicted: Array) -> float:
     return float(class_weights(y) @ (y == predicted)) if len(y) else float("nan")
 
 
+def accuracy_by_class(y: Array, predicted: Array, classes: int) -> Array:
+    """The accuracy of each class number below `classes`; NaN for a class with no rows."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.bincount(y, y == predicted, classes) / np.bincount(y, minlength=classes))
+
+
+def defined_mean(values: ArrayLike) -> float:
+    """The mean of the values that are not NaN; NaN if there are none."""
+    numbers = np.asarray(values, dtype=float)
+    defined = numbers[~np.isnan(numbers)]
+    return float(defined.mean()) if len(defined) else float("nan")
+
+
 def harmonic_mean(seen: float, unseen: float) -> float:
     return 0.0 if seen + unseen == 0 else 2 * seen * unseen / (seen + unseen)
+
+
+def best_of_sides(scores: Array, seen: Array) -> tuple[Array, Array, Array]:
+    """Each row's best seen score minus its best unseen score, and the columns of those two."""
+    rows = np.arange(len(scores))
+    best_seen, best_unseen = (
+        np.flatnonzero(side)[scores[:, side].argmax(axis=1)] for side in (seen, ~seen)
+    )
+    return scores[rows, best_seen] - scores[rows, best_unseen], best_seen, best_unseen
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +70,19 @@ class SeenUnseenCurve:
     @classmethod
     def from_scores(cls, scores: Array, y: Array, seen: Array) -> "SeenUnseenCurve":
         """`y` holds column numbers, and `seen` marks the columns of seen classes."""
-        best_scores, credits = [], []
-        for side in (seen, ~seen):
-            side_scores, own = scores[:, side], side[y]
-            right = np.flatnonzero(side)[side_scores.argmax(axis=1)] == y
-            credit = np.zeros(len(y))
-            credit[own] = class_weights(y[own]) * right[own]
-            best_scores.append(side_scores.max(axis=1))
-            credits.append(credit)
-        return cls.trace(best_scores[0] - best_scores[1], *credits)
+        return cls.from_sides(*best_of_sides(scores, seen), y, seen)
+
+    @classmethod
+    def from_sides(
+        cls, gaps: Array, best_seen: Array, best_unseen: Array, y: Array, seen: Array
+    ) -> "SeenUnseenCurve":
+        """The same from what `best_of_sides` keeps of the scores."""
+        credits = np.zeros((2, len(y)))
+        for credit, own, best in zip(
+            credits, (seen[y], ~seen[y]), (best_seen, best_unseen), strict=True
+        ):
+            credit[own] = class_weights(y[own]) * (best == y)[own]
+        return cls.trace(gaps, *credits)
 
     @property
     def h(self) -> Array:
@@ -73,3 +100,18 @@ def calibration_error(confidence: Array, right: Array, bins: int = 15) -> float:
         return float("nan")
     which = np.minimum((confidence * bins).astype(int), bins - 1)
     return float(np.abs(np.bincount(which, confidence - right)).sum() / len(confidence))
+
+
+def forgetting(matrix: Array) -> float:
+    """How far earlier tasks have fallen from their best, averaged after each task and then overall.
+
+    `matrix[t, i]` is the accuracy on task `i` after learning task `t`. Higher is worse.
+    """
+    learned = np.where(np.tri(len(matrix), dtype=bool), matrix, -np.inf)
+    best = np.maximum.accumulate(learned, axis=0)
+    return defined_mean([defined_mean(best[t - 1, :t] - matrix[t, :t]) for t in range(1, len(matrix))])
+
+
+def backward_transfer(matrix: Array) -> float:
+    """How far earlier tasks end above where they were just after being learned. Lower is worse."""
+    return defined_mean((matrix[-1] - matrix.diagonal())[:-1])

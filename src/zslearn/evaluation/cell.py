@@ -1,0 +1,115 @@
+"""The unit of all evaluation: one model, with its settings, on one draw."""
+
+import traceback
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from sklearn.base import clone
+
+from zslearn import __version__
+from zslearn.core.dataset import Dataset
+from zslearn.core.errors import InputError, ZslearnWarning
+from zslearn.core.types import Json
+from zslearn.estimators.base import ZeroShotClassifier
+from zslearn.evaluation.details import real_and_generated
+from zslearn.evaluation.draws import Draw, draw
+from zslearn.evaluation.protocols import run_continual, run_standard
+from zslearn.evaluation.provenance import digest, plain, table_digest, versions
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A model under one protocol: a row of the comparison table, run once for each seed."""
+
+    label: str
+    model: ZeroShotClassifier
+    shots: int | None = None
+    tasks: int | None = None
+
+    @property
+    def settings(self) -> Json:
+        settings = self.model.get_params(deep=False)
+        return {
+            name: plain(settings[name]) for name in sorted({*settings} - {"classes", "random_state"})
+        }
+
+    @cached_property
+    def identity(self) -> Json:
+        """All that decides a run, beside the data and the seed."""
+        return {
+            "zslearn": __version__,
+            "method": self.model.name,
+            "settings": self.settings,
+            "descriptions": table_digest(self.model.classes),
+            "shots": self.shots,
+            "tasks": self.tasks,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """`illustrated` also keeps real and generated rows, which one seed of a trial is enough for."""
+
+    trial: Trial
+    seed: int
+    illustrated: bool = False
+
+    def run(self, dataset: Dataset) -> Json:
+        trial = self.trial
+        model = clone(trial.model).set_params(random_state=self.seed)
+        rows = draw(dataset, trial.shots, trial.tasks, self.seed)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", ZslearnWarning)
+            figures = (run_standard if trial.tasks is None else run_continual)(model, dataset, rows)
+        details = figures.pop("details") | {"losses": model.losses_}
+        if self.illustrated:
+            details["sample"] = real_and_generated(model, dataset, rows)
+        run: Json = plain(
+            {
+                "seed": self.seed,
+                **figures,
+                "chosen": model.chosen_,
+                "warnings": list(dict.fromkeys(str(warning.message) for warning in caught)),
+                "classes_without_test_rows": np.setdiff1d(
+                    model.classes.names, details["classes"]["names"]
+                ),
+                "draw": _describe_draw(rows, dataset),
+                "versions": versions(),
+                "details": details,
+            }
+        )
+        return run
+
+    def attempt(self, dataset: Dataset) -> Json:
+        """The run, or a record of why it failed."""
+        try:
+            return self.run(dataset)
+        except Exception as error:
+            return self.failure(error)
+
+    def failure(self, error: BaseException) -> Json:
+        if isinstance(error, InputError):
+            return {"seed": self.seed, "error": str(error), "traceback": None}
+        return {
+            "seed": self.seed,
+            "error": f"{type(error).__name__}: {error}",
+            "traceback": "".join(traceback.format_exception(error)),
+        }
+
+
+def _describe_draw(rows: Draw, dataset: Dataset) -> Json:
+    counts = np.unique(rows.names[rows.train], return_counts=True)[1]
+    whole_train = np.arange(len(dataset.train))
+    whole_test = np.arange(len(dataset.train), len(rows.names))
+    return {
+        "note": rows.note,
+        "hash": digest([rows.train, rows.test, rows.tasks]),
+        "seen_classes": len(counts),
+        "fewest_shots": counts.min(),
+        "most_shots": counts.max(),
+        "tasks": rows.tasks or None,
+        "train_rows": None if np.array_equal(rows.train, whole_train) else rows.train,
+        "test_rows": None if np.array_equal(rows.test, whole_test) else rows.test,
+    }

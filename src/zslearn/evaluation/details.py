@@ -1,0 +1,76 @@
+"""What a run keeps for the report's pictures, small enough to store with every result."""
+
+import numpy as np
+
+from zslearn.core.classes import ClassTable
+from zslearn.core.dataset import Dataset
+from zslearn.core.errors import InputError
+from zslearn.core.metrics import SeenUnseenCurve, accuracy_by_class
+from zslearn.core.types import Array, Json
+from zslearn.estimators.base import ZeroShotClassifier
+from zslearn.evaluation.draws import Draw
+
+_CURVE_POINTS = 200
+_CONFUSIONS = 10
+_SAMPLE_CLASSES = 10
+_SAMPLE_ROWS = 20
+_SAMPLE_WIDTH = 30
+
+
+def class_details(table: ClassTable, seen: Array, y: Array, predicted: Array) -> Json:
+    """Each tested class's accuracy, and the mistakes that take the largest share of a class."""
+    names, counts = np.array(table.names), np.bincount(y, minlength=len(table))
+    tested = counts > 0
+    pairs, mistakes = np.unique((y * len(table) + predicted)[y != predicted], return_counts=True)
+    true, answered = np.divmod(pairs, len(table))
+    worst = np.lexsort((-mistakes, -mistakes / counts[true]))[:_CONFUSIONS]
+    return {
+        "classes": {
+            "names": names[tested],
+            "seen": seen[tested],
+            "accuracy": (100 * accuracy_by_class(y, predicted, len(table))[tested]).round(2),
+        },
+        "confusions": [
+            {
+                "true": names[true[i]],
+                "predicted": names[answered[i]],
+                "rows": mistakes[i],
+                "of": counts[true[i]],
+            }
+            for i in worst
+        ],
+    }
+
+
+def thinned(curve: SeenUnseenCurve) -> Json:
+    """Points at even distances along the curve, in percent."""
+    along = curve.unseen - curve.seen
+    points = np.unique(np.searchsorted(along, np.linspace(along[0], along[-1], _CURVE_POINTS)))
+    return {side: (100 * getattr(curve, side)[points]).round(2) for side in ("seen", "unseen")}
+
+
+def real_and_generated(model: ZeroShotClassifier, dataset: Dataset, draw: Draw) -> Json | None:
+    """Test rows and generated rows of a few classes, unseen ones first, on their principal axes."""
+    rng, labels = np.random.default_rng(0), draw.names[draw.test]
+    tested = rng.permutation(np.unique(labels))
+    is_seen = model.seen_[model.classes.rows(tested)]
+    chosen = tested[np.argsort(is_seen, kind="stable")[:_SAMPLE_CLASSES]]
+    try:
+        generated, generated_y = model.sample(_SAMPLE_ROWS, list(chosen))
+    except InputError:  # not a generative method
+        return None
+    rows = [rng.permutation(draw.test[labels == name])[:_SAMPLE_ROWS] for name in chosen]
+    real = draw.examples(dataset, np.sort(np.concatenate(rows)))
+    scaling = model.predictor_.head.scaling
+    points = np.vstack([scaling(real.X), scaling(generated)], dtype=np.float64)
+    points -= points.mean(axis=0)
+    spread = points.std(axis=0)
+    points /= np.where(spread > 0, spread, 1)
+    variances, axes = np.linalg.eigh(points @ points.T)
+    reduced = (axes * np.sqrt(variances.clip(0)))[:, -min(_SAMPLE_WIDTH, points.shape[1]) :]
+    classes = np.concatenate([model.classes.rows(real.labels), model.classes.rows(generated_y)])
+    return {
+        "points": reduced.round(2),
+        "names": np.array(model.classes.names)[classes],
+        "real_rows": len(real),
+    }

@@ -1,0 +1,219 @@
+"""Evaluating one model or many. Every entry point ends in `run_trials`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from numbers import Integral
+from typing import Any, TypeAlias
+
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+
+from zslearn.core.dataset import Dataset
+from zslearn.core.encoder_id import require_same_encoder
+from zslearn.core.errors import InputError, listing, warn
+from zslearn.core.features import require_finite
+from zslearn.core.files import PathLike
+from zslearn.core.progress import progress
+from zslearn.core.types import Json
+from zslearn.estimators.base import ZeroShotClassifier
+from zslearn.estimators.settings import check_settings
+from zslearn.evaluation.cell import Cell, Trial
+from zslearn.evaluation.draws import draw
+from zslearn.evaluation.provenance import describe_data, digest
+from zslearn.evaluation.results import Result
+from zslearn.evaluation.store import Store
+from zslearn.evaluation.workers import in_processes, on_cluster
+
+Seeds: TypeAlias = int | Iterable[int]
+Models: TypeAlias = Sequence[ZeroShotClassifier] | Mapping[str, ZeroShotClassifier]
+
+
+def evaluate(
+    model: ZeroShotClassifier, dataset: Dataset, *, shots: int | None = None, seeds: Seeds = 1
+) -> Result:
+    """Fit a copy of `model` for each seed, and score it on the test rows.
+
+    `shots` is the number of training rows drawn from each seen class. `seeds` is a count or a list;
+    a seed sets both the draw and `random_state`. With no test set, classes and rows are held out.
+    """
+    return run_trials(_trials([model], {}, [shots], None), dataset, seeds, stop_on_error=True)[0]
+
+
+def evaluate_continual(
+    model: ZeroShotClassifier,
+    dataset: Dataset,
+    *,
+    tasks: int,
+    shots: int | None = None,
+    seeds: Seeds = 1,
+) -> Result:
+    """Teach a copy of `model` the classes in `tasks` batches, and score it after each."""
+    return run_trials(_trials([model], {}, [shots], tasks), dataset, seeds, stop_on_error=True)[0]
+
+
+def sweep(
+    models: Models,
+    dataset: Dataset,
+    *,
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    shots: int | Sequence[int | None] | None = None,
+    tasks: int | None = None,
+    seeds: Seeds = 1,
+    folder: PathLike | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> list[Result]:
+    """Evaluate every model at every number of shots, on the same draws.
+
+    `models` is a list, or a dict by label. `grid` gives values to try for settings, each on the
+    models that have it. `folder` keeps a file for each run, so that a repeated call resumes. Runs
+    go to `jobs` processes, or to the Dask cluster at `scheduler`. A run that fails is listed in
+    its result's `failures`, and the others go on.
+    """
+    counts = list(dict.fromkeys(shots)) if isinstance(shots, Iterable) else [shots]
+    trials = _trials(models, grid or {}, counts, tasks)
+    return run_trials(trials, dataset, seeds, folder=folder, jobs=jobs, scheduler=scheduler)
+
+
+def run_trials(
+    trials: Sequence[Trial],
+    dataset: Dataset,
+    seeds: Seeds,
+    *,
+    folder: PathLike | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    stop_on_error: bool = False,
+) -> list[Result]:
+    """One result a trial. Trials that differ only in their label share their runs."""
+    numbers = seed_list(seeds)
+    _check(trials, dataset)
+    data = describe_data(dataset)
+    store = None if folder is None else Store(folder, data)
+    keys = [digest(trial.identity) for trial in trials]
+    # Seed by seed, so that a sweep cut short has already compared every method.
+    cells = {
+        (key, seed): Cell(trial, seed, illustrated=seed == numbers[0])
+        for seed in numbers
+        for key, trial in zip(keys, trials, strict=True)
+    }
+    runs = {cell: run for cell in cells.values() if store and (run := store.load(cell))}
+    waiting = [cell for cell in cells.values() if cell not in runs]
+    with progress(f"Runs ({len(runs)} reused)" if runs else "Runs", len(waiting)) as advance:
+        for cell, run in _outcomes(waiting, dataset, jobs, scheduler, stop_on_error):
+            runs[cell] = run
+            if store:
+                store.save(cell, run)
+            advance(1)
+    results = [
+        _result(trial, data, [runs[cells[key, seed]] for seed in numbers])
+        for key, trial in zip(keys, trials, strict=True)
+    ]
+    _warn(results)
+    return results
+
+
+def seed_list(seeds: Seeds) -> list[int]:
+    numbers = list(range(seeds)) if isinstance(seeds, Integral) else seeds
+    numbers = list(dict.fromkeys(numbers)) if isinstance(numbers, Iterable) else []
+    if not numbers or not all(isinstance(seed, Integral) and seed >= 0 for seed in numbers):
+        raise InputError(f"seeds must be a count from 1 or a list of whole numbers, not {seeds!r}.")
+    return [int(seed) for seed in numbers]
+
+
+def _trials(
+    models: Models, grid: Mapping[str, Sequence[Any]], shots: Sequence[int | None], tasks: int | None
+) -> list[Trial]:
+    given = list(models.values() if isinstance(models, Mapping) else models)
+    if not given or not all(isinstance(model, ZeroShotClassifier) for model in given):
+        raise InputError("Give one or more zslearn estimators, such as zs.create('gaussian', classes).")
+    known = {name for model in given for name in model.get_params(deep=False)} - {"random_state"}
+    if unknown := grid.keys() - known:
+        raise InputError(f"No method here has a setting {listing(sorted(unknown))} to vary.")
+    variants = []
+    for label, model in zip(
+        models if isinstance(models, Mapping) else _labels(given), given, strict=True
+    ):
+        own = {name: values for name, values in grid.items() if name in model.get_params(deep=False)}
+        for settings in ParameterGrid(own):
+            shown = ", ".join(f"{name}={value}" for name, value in settings.items())
+            variants.append(
+                (f"{label} ({shown})" if shown else label, clone(model).set_params(**settings))
+            )
+    return [Trial(label, model, count, tasks) for count in shots for label, model in variants]
+
+
+def _labels(models: Sequence[ZeroShotClassifier]) -> list[str]:
+    names = [model.name for model in models]
+    uses = Counter(names)
+    return [
+        name if uses[name] == 1 else f"{name} #{names[: place + 1].count(name)}"
+        for place, name in enumerate(names)
+    ]
+
+
+def _check(trials: Sequence[Trial], dataset: Dataset) -> None:
+    """Refuse, before any training, what would make every run fail."""
+    train, test = dataset.train, dataset.test
+    if not len(train):
+        raise InputError("There are no examples to learn from.")
+    if test is not None:
+        if not len(test):
+            raise InputError("The test set is empty. Leave it out to hold out training rows instead.")
+        if test.X.shape[1] != train.X.shape[1]:
+            raise InputError(
+                f"The test features have width {test.X.shape[1]}, but the training features "
+                f"{train.X.shape[1]}. Make both the same way."
+            )
+        require_same_encoder(test.encoder, train.encoder)
+        require_finite(test.X)
+    require_finite(train.X)
+    for trial in trials:
+        check_settings(trial.model)
+        for name, value in (("shots", trial.shots), ("tasks", trial.tasks)):
+            if value is not None and not (isinstance(value, Integral) and value >= 1):
+                raise InputError(f"{name} must be a whole number from 1, not {value!r}.")
+    for tasks in {trial.tasks for trial in trials}:
+        names = draw(dataset, None, tasks, 0).names
+        for table in {trial.model.classes for trial in trials}:
+            table.rows(names)
+
+
+def _outcomes(
+    cells: Sequence[Cell], dataset: Dataset, jobs: int, scheduler: str | None, stop_on_error: bool
+) -> Iterator[tuple[Cell, Json]]:
+    if jobs == 0:
+        raise InputError("jobs must be a number of processes, or -1 for one a core.")
+    if cells and scheduler:
+        return on_cluster(cells, dataset, scheduler)
+    if len(cells) > 1 and jobs != 1:
+        return in_processes(cells, dataset, jobs)
+    return ((cell, cell.run(dataset) if stop_on_error else cell.attempt(dataset)) for cell in cells)
+
+
+def _result(trial: Trial, data: Json, outcomes: list[Json]) -> Result:
+    return Result(
+        trial.model.name,
+        trial.label,
+        trial.settings,
+        trial.shots,
+        trial.tasks,
+        data,
+        runs=[run for run in outcomes if "error" not in run],
+        failures=[run for run in outcomes if "error" in run],
+    )
+
+
+def _warn(results: Sequence[Result]) -> None:
+    """Each message once, here, wherever its run took place."""
+    messages = []
+    for result in results:
+        # Seeds repeat a warning with other numbers in it, so one run speaks for all.
+        warned = max((run["warnings"] for run in result.runs), key=len, default=[])
+        messages += [f"{result.label}: {text}" for text in warned]
+        messages += [
+            f"{result.label}, shots {result.shots or 'all'}, seed {run['seed']} failed: {run['error']}"
+            for run in result.failures
+        ]
+    for message in dict.fromkeys(messages):
+        warn(message)

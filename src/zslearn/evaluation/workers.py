@@ -1,0 +1,67 @@
+"""Where cells run. Each way yields a cell with its run or failure as soon as it ends."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+
+from zslearn.core.dataset import Dataset
+from zslearn.core.errors import InputError
+from zslearn.core.types import Json
+from zslearn.evaluation.cell import Cell
+
+_ONE_CELL_A_PROCESS = threading.Lock()
+
+
+def in_processes(cells: Sequence[Cell], dataset: Dataset, jobs: int) -> Iterator[tuple[Cell, Json]]:
+    from joblib import Parallel, delayed
+
+    def run(numbers: list[int]) -> Iterator[tuple[Cell, Json]]:
+        pool = Parallel(jobs, return_as="generator_unordered", batch_size=1)
+        for number, outcome in pool(delayed(_attempt)(i, cells[i], dataset) for i in numbers):
+            waiting.remove(number)
+            yield cells[number], outcome
+
+    waiting = set(range(len(cells)))
+    try:
+        yield from run(sorted(waiting))
+    except BrokenExecutor:
+        # A worker died, usually for lack of memory. One cell at a time needs less, and shows which.
+        for number in sorted(waiting):
+            try:
+                yield from run([number])
+            except BrokenExecutor as error:
+                yield cells[number], cells[number].failure(error)
+
+
+def on_cluster(cells: Sequence[Cell], dataset: Dataset, scheduler: str) -> Iterator[tuple[Cell, Json]]:
+    """The data travels to the workers and the runs travel back, so no disk need be shared."""
+    try:
+        from distributed import Client, as_completed
+    except ImportError:
+        raise InputError("A scheduler needs Dask. Install it: pip install 'zslearn[dask]'") from None
+    try:
+        client = Client(scheduler, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {scheduler} ({error}). "
+            "Give the address that `dask scheduler` prints."
+        ) from None
+    with client:
+        client.wait_for_workers(1)
+        shared = client.scatter(dataset, broadcast=True, hash=False)
+        futures = {
+            client.submit(_attempt, number, cell, shared, pure=False): cell
+            for number, cell in enumerate(cells)
+        }
+        for future in as_completed(futures, loop=client.loop):
+            try:
+                outcome = future.result()[1]
+            except Exception as error:
+                outcome = futures[future].failure(error)
+            yield futures[future], outcome
+
+
+def _attempt(number: int, cell: Cell, dataset: Dataset) -> tuple[int, Json]:
+    # Warning filters, torch's random state and the CPU clock all belong to the whole process.
+    with _ONE_CELL_A_PROCESS:
+        return number, cell.attempt(dataset)
