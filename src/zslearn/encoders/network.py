@@ -13,6 +13,8 @@ from zslearn.core.errors import InputError, listing
 
 # Parts that a checkpoint may lack, because no vector is then taken from them.
 _OPTIONAL_PARTS = ("pooler.", "decoder.", "mask_token")
+# A convolutional network's first layers subtract near-equal neighbours, which bfloat16 rounds away.
+_EXACT_CONVOLUTIONS = 5
 
 
 class Network:
@@ -31,16 +33,26 @@ class Network:
         self.model = model.get_encoder() if model.config.is_encoder_decoder else model
         self.model.eval().requires_grad_(False).to(self.device)
         self._bfloat16 = has_fast_bfloat16(self.device)
-        if self._bfloat16:  # once here, instead of in every batch by autocast
-            for module in self.model.modules():
-                if isinstance(module, torch.nn.Linear):
-                    module.weight = torch.nn.Parameter(module.weight.bfloat16(), requires_grad=False)
+        if self._bfloat16:
+            self._prepare_for_bfloat16()
 
     def __call__(self, tower: str, **inputs: torch.Tensor) -> Any:
         """Run the model, or the method `tower` where it reads both images and texts."""
         forward = getattr(self.model, tower, self.model)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
             return forward(**{name: tensor.to(self.device) for name, tensor in inputs.items()})
+
+    def _prepare_for_bfloat16(self) -> None:
+        layers = list(self.model.modules())
+        for layer in layers:
+            if isinstance(layer, torch.nn.Linear):  # once here, instead of in every batch by autocast
+                layer.weight = torch.nn.Parameter(layer.weight.bfloat16(), requires_grad=False)
+        convolutions = [layer for layer in layers if isinstance(layer, torch.nn.Conv2d)]
+        if len(convolutions) > _EXACT_CONVOLUTIONS:
+            exactly = torch.autocast(self.device.type, enabled=False)
+            for layer in convolutions[:_EXACT_CONVOLUTIONS]:
+                layer.register_forward_pre_hook(lambda _, inputs: inputs[0].float())
+                layer.forward = exactly(layer.forward)  # type: ignore[method-assign]
 
 
 @contextmanager
