@@ -44,7 +44,8 @@ def draw(dataset: Dataset, shots: int | None, tasks: int | None, seed: int) -> D
     names = np.array(table.names)[np.concatenate([table.rows(examples.labels) for examples in sets])]
     is_test = np.arange(len(names)) >= len(dataset.train)
     rng = np.random.default_rng([seed, *b"held out"])
-    note, groups = None, ()
+    note = None
+    groups: tuple[Array, ...] = ()
     if tasks is not None:
         groups = _cut_into_tasks(np.array(table.names), names, tasks)
         if dataset.test is None or not np.isin(names[is_test], names[~is_test]).all():

@@ -1,11 +1,13 @@
 """Where cells run. Each way yields a cell with its run or failure as soon as it ends."""
 
+import copy
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 
 from zslearn.core.dataset import Dataset
-from zslearn.core.errors import InputError
+from zslearn.core.errors import InputError, warn
 from zslearn.core.types import Json
 from zslearn.evaluation.cell import Cell
 
@@ -46,9 +48,12 @@ def on_cluster(cells: Sequence[Cell], dataset: Dataset, scheduler: str) -> Itera
             f"Cannot reach a Dask scheduler at {scheduler} ({error}). "
             "Give the address that `dask scheduler` prints."
         ) from None
-    with client:
-        client.wait_for_workers(1)
-        shared = client.scatter(dataset, broadcast=True, hash=False)
+    with client, warnings.catch_warnings():
+        if not client.nthreads():
+            warn(f"The cluster at {scheduler} has no workers yet. Waiting for one.")
+        # As a task's result, unlike scattered data, the data set outlives the workers that hold it.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        shared = client.submit(copy.copy, dataset, pure=False)
         futures = {
             client.submit(_attempt, number, cell, shared, pure=False): cell
             for number, cell in enumerate(cells)
