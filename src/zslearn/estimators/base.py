@@ -16,7 +16,7 @@ from zslearn.core.arrays import nest, section
 from zslearn.core.classes import ClassTable
 from zslearn.core.dataset import Examples, as_examples
 from zslearn.core.encoder_id import EncoderId, require_same_encoder
-from zslearn.core.errors import InputError, ModelFileError, listing, warn
+from zslearn.core.errors import InputError, ModelFileError, TrainingError, listing, warn
 from zslearn.core.features import as_features, require_finite
 from zslearn.core.files import PathLike, locked
 from zslearn.core.head import Head
@@ -52,6 +52,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
     random_state: Whole | None = None
 
     name: ClassVar[str]
+    unsaved_settings: ClassVar[tuple[str, ...]] = ()  # these belong to a machine, not to a model
 
     @abstractmethod
     def _learn(self, learned: Learned, task: Task) -> Learned:
@@ -140,7 +141,8 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Write the model in one step. Refuses to undo another writer's update of the same file."""
         predictor_fields, predictor_arrays = self._fitted.pack()
         course, settings = self._course, self.get_params(deep=False)
-        del settings["classes"]
+        for name in ("classes", *self.unsaved_settings):
+            del settings[name]
         fields = {
             "version": __version__,
             "method": self.name,
@@ -251,6 +253,8 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Build the predictor. Nothing is assigned until all that can fail has run."""
         table, counts, seen = course.stable_table, course.stable_counts, course.counts > 0
         head = self._head(course.learned, table, counts).take(course.ids)
+        if not all(np.isfinite(array).all() for layer in head.layers for array in layer):
+            raise TrainingError("Training diverged in its last steps. Lower the learning rate.")
         evidence = self._evidence(course.learned, table, counts)
         calibration, expected = Calibration(), outlook(evidence) if evidence else None
         if evidence and self.calibrate:

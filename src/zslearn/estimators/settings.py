@@ -20,6 +20,7 @@ Count: TypeAlias = Annotated[int, Range(1, wording="a whole number from 1")]
 Whole: TypeAlias = Annotated[int, Range(0, wording="a whole number from 0")]
 Weight: TypeAlias = Annotated[float, Range(0, 1e30, "a number from 0")]
 Positive: TypeAlias = Annotated[float, Range(1e-30, 1e30, "a number above 0")]
+Fraction: TypeAlias = Annotated[float, Range(0, 0.999, "a number from 0 to 0.999")]
 Share: TypeAlias = Annotated[float, Range(0, 1, "a number from 0 to 1")]
 
 

@@ -14,7 +14,7 @@ class Task:
 
     A class keeps its row number from task to task, whatever the order of the user's table.
     `earlier_counts` is the number of rows each class had in earlier tasks, and `number` counts
-    those tasks.
+    those tasks. A trial is a run on part of the rows, made in order to tune.
     """
 
     X: Array
@@ -23,6 +23,7 @@ class Task:
     earlier_counts: Array
     number: int
     seed: int
+    is_trial: bool = False
 
     @property
     def counts(self) -> Array:
@@ -53,3 +54,11 @@ class Learned:
 
     def updated(self, arrays: Arrays | None = None, **notes: object) -> "Learned":
         return Learned(self.arrays | (arrays or {}), self.notes | notes)
+
+    def choosing(self, **choices: object) -> "Learned":
+        return self.updated(chosen=self.notes.get("chosen", {}) | choices)
+
+    def without(self, prefix: str) -> "Learned":
+        """Drop the arrays nested under `prefix`."""
+        kept = {name: a for name, a in self.arrays.items() if not name.startswith(f"{prefix}.")}
+        return Learned(kept, self.notes)

@@ -1,0 +1,101 @@
+"""Tuning and calibration by a trial run on part of the rows, for every method that reads rows."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from zslearn.core.arrays import nest, section
+from zslearn.core.classes import ClassTable
+from zslearn.core.features import row_chunks
+from zslearn.core.types import Array
+from zslearn.estimators.base import ZeroShotClassifier
+from zslearn.estimators.calibration import Evidence
+from zslearn.estimators.holdout import Holdout, hold_out, random_ranks, rows_to_score
+from zslearn.estimators.task import Learned, Task
+
+Judge: TypeAlias = Callable[[Learned], float]
+
+_RECENT_CLASSES = 40
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ValidatedClassifier(ZeroShotClassifier):
+    """The first task is tried without some classes and rows, then learned whole as tuned.
+
+    `tune` turns on early stopping and the method's other searches. A later task needs no
+    held-out classes: until it is learned, its own classes are unseen ones with real rows.
+    """
+
+    tune: bool = True
+
+    @abstractmethod
+    def _train(self, learned: Learned, task: Task, judge: Judge | None) -> Learned:
+        """Learn a task. With a judge, return what it scores highest, with the note "chosen"."""
+
+    def _learn(self, learned: Learned, task: Task) -> Learned:
+        first = task.number == 0
+        evidence = []
+        if self.calibrate and not first and (task.earlier_counts[task.y] == 0).any():
+            evidence.append(self._observe_arrivals(learned, task))
+        holdout = (
+            hold_out(task, whole_classes=first) if self.calibrate or (self.tune and first) else None
+        )
+        if holdout and len(holdout.scored.y):
+            classes_held_out = not holdout.train.seen[holdout.scored.y].all()
+            judge = self._judge(holdout) if self.tune and first and classes_held_out else None
+            tried = self._train(learned, holdout.train, judge)
+            evidence.append(self._observe(tried, holdout))
+            learned = learned.updated(chosen=tried.notes.get("chosen", {}))
+        return _with_evidence(self._train(learned, task, None), evidence)
+
+    def _evidence(self, learned: Learned, table: ClassTable, counts: Array) -> Evidence | None:
+        return _stored_evidence(learned)
+
+    def _judge(self, holdout: Holdout) -> Judge:
+        return lambda learned: _merit(self._observe(learned, holdout))
+
+    def _observe(self, learned: Learned, holdout: Holdout) -> Evidence:
+        return self._score(learned, holdout.scored, holdout.train.counts, holdout.candidates)
+
+    def _observe_arrivals(self, learned: Learned, task: Task) -> Evidence:
+        few = random_ranks(task.y, task.rng("arrivals")) < rows_to_score(len(np.unique(task.y)))
+        arrivals = task.take(few & (task.earlier_counts[task.y] == 0))
+        return self._score(learned, arrivals, task.earlier_counts, np.arange(len(task.table)))
+
+    def _score(self, learned: Learned, rows: Task, counts: Array, candidates: Array) -> Evidence:
+        head = self._head(learned, rows.table, counts).take(candidates)
+        by_class = rows.take(np.argsort(rows.y, kind="stable"))
+        y, seen = np.searchsorted(candidates, by_class.y), counts[candidates] > 0
+        # Chunks end between classes, since evidence weighs each class's rows together.
+        ends = [np.searchsorted(y, y[c.stop - 1], "right") for c in row_chunks(len(y), len(seen))]
+        chunks = np.split(np.arange(len(y)), np.unique(ends)[:-1])
+        return Evidence.join([Evidence.observe(head(by_class.X[c]), y[c], seen) for c in chunks])
+
+
+def _merit(evidence: Evidence) -> float:
+    """Zero-shot accuracy plus the best H: the two figures that a model is judged by."""
+    curve = evidence.curve
+    return float(curve.unseen[-1] + curve.h.max())
+
+
+def _stored_evidence(learned: Learned) -> Evidence | None:
+    columns = section("evidence", learned.arrays)
+    return Evidence(**columns) if columns else None
+
+
+def _with_evidence(learned: Learned, pieces: list[Evidence]) -> Learned:
+    """Top new evidence up with the latest of the old, which ages as the model changes."""
+    if not pieces:
+        return learned
+    fresh = Evidence.join(pieces)
+    if old := _stored_evidence(learned):
+        keep = np.zeros(len(old), dtype=bool)
+        for side in (True, False):
+            room = _RECENT_CLASSES - fresh.weight @ (fresh.is_seen == side)
+            own = old.is_seen == side
+            keep |= own & ((old.weight * own)[::-1].cumsum()[::-1] <= room + 1e-6)
+        fresh = Evidence.join([old.take(keep), fresh])
+    return learned.updated(nest("evidence", vars(fresh)))

@@ -1,0 +1,72 @@
+"""Meta-VGAN: a conditional VAE and GAN with one decoder, meta-learned on disjoint classes.
+
+Verma, Mishra, Pandey, Murthy and Rai, "Towards Zero-Shot Learning with Fewer Seen Class
+Examples", WACV 2021. Equation numbers are that paper's.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import torch
+
+from zslearn.estimators.meta import MetaLearner
+from zslearn.estimators.settings import Count, Fraction, Weight
+from zslearn.estimators.variational import VariationalClassifier
+from zslearn.nn.batch import Batch
+from zslearn.nn.blocks import Network, draw, noise
+from zslearn.nn.losses import GanLoss, gradient_penalty, judged_as
+from zslearn.nn.objective import Losses, Objective, Problem
+from zslearn.nn.vae import Cvae
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MetaVGAN(MetaLearner, VariationalClassifier):
+    """For few examples of each seen class."""
+
+    name = "meta-vgan"
+
+    steps: Count = 800
+    dropout: Fraction = 0.3
+    discriminator_hidden: Count = 256
+    gan_loss: GanLoss = "least-squares"
+    adversarial_weight: Weight = 0.01
+    penalty_weight: Weight = 10.0
+
+    def _objective(self, problem: Problem) -> Objective:
+        return VaeGan(problem, self)
+
+
+class VaeGan(Cvae):
+    transient = ("discriminator",)
+
+    def __init__(self, problem: Problem, settings: MetaVGAN) -> None:
+        super().__init__(problem, settings._shape)
+        hidden = settings.discriminator_hidden
+        self.discriminator = Network(
+            [problem.width, hidden, hidden, 1], problem.description_width, settings.dropout
+        )
+        self.players["discriminator"] = ("discriminator",)
+        self.settings = settings
+
+    def forward(self, batch: Batch, players: Collection[str]) -> Losses:
+        x, a, kind = batch.x, batch.a, self.settings.gan_loss
+        posterior = self.encoder.posterior(x, a)
+        codes = torch.cat([draw(*posterior), noise(len(x), self.generator.latent, x)])
+        fakes = self.generator(codes, a.repeat(2))
+        reconstruction, generated = fakes.chunk(2)
+        scores = self.discriminator(torch.cat([x, fakes]), a.repeat(3))
+        real_scores, fake_scores = scores[: len(x)], scores[len(x) :]
+
+        # Eq. 1, 3 and 4.
+        fooling = judged_as(True, fake_scores[len(x) :], kind)
+        generator = self.negative_elbo(x, reconstruction, posterior)
+        generator["adversarial"] = self.settings.adversarial_weight * fooling
+        # Eq. 2 and 5. The mean over both kinds of fake weighs each by a half.
+        discriminator = {
+            "real": judged_as(True, real_scores, kind),
+            "fake": judged_as(False, fake_scores, kind),
+        }
+        if kind == "wasserstein":
+            penalty = gradient_penalty(lambda rows: self.discriminator(rows, a), x, generated)
+            discriminator["penalty"] = self.settings.penalty_weight * penalty
+        return {"generator": generator, "discriminator": discriminator}

@@ -1,0 +1,67 @@
+"""An objective's losses and gradients as functions of weights."""
+
+from collections.abc import Callable, Collection
+from typing import TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.func import functional_call
+
+from zslearn.core.types import Array
+from zslearn.nn.batch import Rows
+from zslearn.nn.objective import Losses, Objective
+
+Weights: TypeAlias = dict[str, Tensor]
+Update: TypeAlias = Callable[["Game", tuple[str, ...], np.random.Generator], tuple[Weights, Losses]]
+"""Draws rows, and returns the gradients that these players follow with the losses behind them."""
+
+
+class Game:
+    """Weights keep their precision, and are rounded to that of the rows for each pass."""
+
+    def __init__(self, objective: Objective, rows: Rows, share_descriptions: bool = True) -> None:
+        self.objective, self.rows, self.share_descriptions = objective, rows, share_descriptions
+        parameters = dict(objective.named_parameters())
+        self.owned = {
+            player: [name for name in parameters if name.split(".")[0] in modules]
+            for player, modules in objective.players.items()
+        }
+        self.weights: Weights = {n: parameters[n] for names in self.owned.values() for n in names}
+        tensors = parameters | dict(objective.named_buffers())
+        self._constants = {
+            name: tensor.detach().to(rows.x.dtype)
+            for name, tensor in tensors.items()
+            if name not in self.weights and tensor.is_floating_point()
+        }
+
+    def losses(self, weights: Weights, index: Array, players: Collection[str]) -> Losses:
+        """The players' losses on the rows at `index`. Other players' weights are constants."""
+        rounded = {
+            name: (weights[name] if player in players else weights[name].detach()).to(self.rows.x.dtype)
+            for player, names in self.owned.items()
+            for name in names
+        }
+        batch = self.rows.batch(index, self.share_descriptions)
+        losses = functional_call(
+            self.objective, self._constants | rounded, (batch, players), tie_weights=False
+        )
+        return {player: losses[player] for player in players}
+
+    def gradients(self, losses: Losses, weights: Weights, differentiable: bool = False) -> Weights:
+        """The gradient of each player's loss with respect to that player's own weights."""
+        gradients: Weights = {}
+        for player, terms in losses.items():
+            names = self.owned[player]
+            found = torch.autograd.grad(
+                torch.stack(list(terms.values())).sum(),
+                [weights[name] for name in names],
+                retain_graph=True,
+                create_graph=differentiable,
+            )
+            gradients |= zip(names, found, strict=True)
+        return gradients
+
+    def descend(self, index: Array, players: Collection[str]) -> tuple[Weights, Losses]:
+        losses = self.losses(self.weights, index, players)
+        return self.gradients(losses, self.weights), losses

@@ -1,0 +1,166 @@
+"""The one training loop: steps, early stopping, divergence and checkpoints."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+import torch
+
+from zslearn.core.errors import TrainingError, warn
+from zslearn.core.progress import progress
+from zslearn.nn.adam import Adam, AdamSettings
+from zslearn.nn.batch import Rows
+from zslearn.nn.checkpoint import Checkpoint
+from zslearn.nn.game import Game, Update, Weights
+from zslearn.nn.objective import Objective
+from zslearn.nn.runtime import Runtime
+
+_CHECKS = 11  # spaced by a factor of sqrt(2), so the first comes at 1/32 of the steps
+_CURVE_POINTS = 100
+_PRETRAINING_RATE = 1e-3
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """`patience` counts checks without a gain. The rate falls tenfold after `decay_after` steps."""
+
+    steps: int
+    adam: AdamSettings = AdamSettings()
+    patience: int = 2
+    pretraining_steps: int = 0
+    decay_after: float = math.inf
+
+
+@dataclass
+class Run:
+    """How far training got. `losses` holds each term's mean since the previous entry of "step"."""
+
+    step: int = 0
+    best_step: int = 0
+    best_score: float = -math.inf
+    checks_without_gain: int = 0
+    finished: bool = False
+    losses: dict[str, list[float]] = field(default_factory=dict)
+    recent: list[dict[str, float]] = field(default_factory=list)
+
+    def flush_losses(self) -> None:
+        for term in self.recent[0] if self.recent else ():
+            mean = sum(values[term] for values in self.recent) / len(self.recent)
+            self.losses.setdefault(term, []).append(mean)
+        if self.recent:
+            self.losses.setdefault("step", []).append(self.step)
+        self.recent = []
+
+
+class Trainer:
+    """Each step is seeded by its number, so a resumed run ends where an unbroken one does."""
+
+    def __init__(
+        self,
+        objective: Objective,
+        rows: Rows,
+        update: Update,
+        schedule: Schedule,
+        runtime: Runtime,
+        seed: int,
+    ) -> None:
+        self.objective = objective.to(runtime.device).train()
+        self.game = Game(objective, rows.to(runtime.device, runtime.dtype), runtime.tuned)
+        self.adam = Adam(self.game.weights, schedule.adam, fused=runtime.tuned)
+        self.update, self.schedule, self.runtime, self.seed = update, schedule, runtime, seed
+        self.run, self._best = Run(), Weights()
+
+    def train(
+        self,
+        label: str,
+        judge: Callable[[], float] | None = None,
+        checkpoint: Checkpoint | None = None,
+    ) -> Run:
+        """Leave the objective at the weights that `judge` scores highest, or else at the last."""
+        steps = self.schedule.steps
+        checks = {math.ceil(steps / 2 ** (level / 2)) for level in range(_CHECKS)}
+        rng = np.random.default_rng(self.seed)
+        with self.runtime.seeded(rng), torch.enable_grad(), progress(label, steps) as advance:
+            if not (checkpoint and self._resume(checkpoint)):
+                self._pretrain(rng)
+            advance(self.run.step)
+            saved_at = time.monotonic()
+            while not self.run.finished:
+                self._advance(checks, judge)
+                advance(1)
+                if checkpoint and time.monotonic() - saved_at >= checkpoint.interval:
+                    checkpoint.save(asdict(self.run), self._tensors())
+                    saved_at = time.monotonic()
+        if checkpoint and checkpoint.path.exists():
+            checkpoint.save(asdict(self.run), self._tensors())
+        _copy(self._best, into=self.game.weights)
+        return self.run
+
+    def step(self) -> dict[str, float]:
+        """One update for each of the objective's rounds. Returns the loss terms."""
+        rng = np.random.default_rng([self.seed, self.run.step + 1])
+        self.runtime.seed(rng)
+        rate_factor = 0.1 if self.run.step >= self.schedule.decay_after else 1.0
+        terms = {}
+        for players in self.objective.rounds:
+            gradients, losses = self.update(self.game, players, rng)
+            self.adam.step(gradients, rate_factor)
+            terms |= {f"{p}: {name}": t.detach() for p in players for name, t in losses[p].items()}
+        self.run.step += 1
+        return dict(zip(terms, torch.stack(list(terms.values())).tolist(), strict=True))
+
+    def _pretrain(self, rng: np.random.Generator) -> None:
+        for _ in range(self.schedule.pretraining_steps if self.objective.pretrained else 0):
+            gradients, _ = self.update(self.game, self.objective.pretrained, rng)
+            self.adam.step(gradients, _PRETRAINING_RATE / self.schedule.adam.rate)
+
+    def _advance(self, checks: set[int], judge: Callable[[], float] | None) -> None:
+        run, terms = self.run, self.step()
+        if diverged := [name for name, value in terms.items() if not math.isfinite(value)]:
+            cause = f"The loss term {diverged[0]!r} became {terms[diverged[0]]} at step {run.step}."
+            if not self._best:
+                raise TrainingError(f"{cause} Lower the learning rate.")
+            warn(f"{cause} Keeping the weights of step {run.best_step}; try a lower learning rate.")
+            run.finished = True
+            return
+        run.recent.append(terms)
+        if run.step in checks:
+            self._check(judge)
+        run.finished = (
+            run.step >= self.schedule.steps or run.checks_without_gain >= self.schedule.patience
+        )
+        if run.finished or len(run.recent) * _CURVE_POINTS >= self.schedule.steps:
+            run.flush_losses()
+
+    def _check(self, judge: Callable[[], float] | None) -> None:
+        weights = {name: weight.detach() for name, weight in self.game.weights.items()}
+        if not all(weight.sum().isfinite() for weight in weights.values()):
+            return  # the next step names the term
+        score = judge() if judge else self.run.step
+        if score > self.run.best_score:
+            self.run.best_step, self.run.best_score = self.run.step, score
+            self.run.checks_without_gain = 0
+            self._best = {name: weight.clone() for name, weight in weights.items()}
+        else:
+            self.run.checks_without_gain += 1
+
+    def _tensors(self) -> Weights:
+        groups = {"weights": self.game.weights, "adam": self.adam.state, "best": self._best}
+        return {f"{g}.{n}": t.detach() for g, tensors in groups.items() for n, t in tensors.items()}
+
+    def _resume(self, checkpoint: Checkpoint) -> bool:
+        if not (saved := checkpoint.load()):
+            return False
+        self.run = Run(**saved[0])
+        if self.run.best_step:
+            self._best = {name: torch.empty_like(w) for name, w in self.game.weights.items()}
+        _copy(saved[1], into=self._tensors())
+        return True
+
+
+@torch.no_grad()
+def _copy(source: Weights, into: Weights) -> None:
+    for name, tensor in source.items():
+        into[name].copy_(tensor)

@@ -1,0 +1,64 @@
+"""The model-agnostic meta-learning update (Finn et al. 2017), for any number of players."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from zslearn.nn.episodes import Episode, Episodes
+from zslearn.nn.game import Game, Weights
+from zslearn.nn.objective import Losses
+
+
+@dataclass(frozen=True)
+class MetaUpdate:
+    """Adapt to the support rows by SGD, then follow the gradient of the query rows' loss.
+
+    `rates` holds the inner rate of each player that meta-learns. Any other player is not adapted,
+    and follows its mean gradient on the support and query rows, so that it sees the same data.
+    `unadapted_weight` adds the query loss at the weights from before adaptation.
+    """
+
+    episodes: Episodes
+    tasks: int
+    rates: dict[str, float]
+    inner_steps: int = 1
+    second_order: bool = False
+    pooled: bool = True
+    unadapted_weight: float = 0.0
+
+    def __call__(
+        self, game: Game, players: tuple[str, ...], rng: np.random.Generator
+    ) -> tuple[Weights, Losses]:
+        episodes = [self.episodes.draw(rng) for _ in range(self.tasks)]
+        first, *others = [Episode.pool(episodes)] if self.pooled else episodes
+        mean, losses = self.gradients(game, first, players)
+        for count, episode in enumerate(others, start=2):
+            gradients, _ = self.gradients(game, episode, players)
+            mean = {name: mean[name].lerp(gradients[name], 1 / count) for name in mean}
+        return mean, losses
+
+    def gradients(
+        self, game: Game, episode: Episode, players: tuple[str, ...]
+    ) -> tuple[Weights, Losses]:
+        """The outer gradients of one episode, which apply to the weights from before adaptation."""
+        rates = {n: self.rates[p] for p in players if p in self.rates for n in game.owned[p]}
+        adapted, ordinary = game.weights, {}
+        for step in range(self.inner_steps if rates else 1):
+            losses = game.losses(adapted, episode.support, players)
+            inner = game.gradients(losses, adapted, differentiable=self.second_order)
+            if step == 0:
+                ordinary = {name: g.detach() for name, g in inner.items() if name not in rates}
+            with torch.set_grad_enabled(self.second_order):
+                adapted = adapted | {
+                    name: torch.add(adapted[name], inner[name], alpha=-rate).requires_grad_()
+                    for name, rate in rates.items()
+                }
+
+        losses = game.losses(adapted, episode.query, players)
+        # To first order, the adapted weights move one for one with the initial ones.
+        outer = game.gradients(losses, game.weights if self.second_order else adapted)
+        if self.unadapted_weight and rates:
+            unadapted, _ = game.descend(episode.query, players)
+            outer |= {n: outer[n].add(unadapted[n], alpha=self.unadapted_weight) for n in rates}
+        return outer | {name: outer[name].lerp(g, 0.5) for name, g in ordinary.items()}, losses

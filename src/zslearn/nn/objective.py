@@ -1,0 +1,83 @@
+"""What a neural method is: networks, and named loss terms for each player."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import ClassVar, TypeAlias
+
+from torch import Tensor, nn
+
+from zslearn.core.types import Array
+from zslearn.nn.batch import Batch, Descriptions
+from zslearn.nn.blocks import Generator
+
+Terms: TypeAlias = dict[str, Tensor]
+Losses: TypeAlias = dict[str, Terms]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What an objective is built for.
+
+    `descriptions` covers every class, `first_task` is the task in which each got its first rows
+    (-1 if it is unseen), and `task` is the number of the latest task.
+    """
+
+    width: int
+    non_negative: bool
+    descriptions: Tensor
+    first_task: Array
+    task: int
+
+    @property
+    def description_width(self) -> int:
+        return self.descriptions.shape[1]
+
+    @property
+    def seen(self) -> Array:
+        return self.first_task >= 0
+
+    @property
+    def seen_count(self) -> int:
+        return int(self.seen.sum())
+
+
+class Objective(nn.Module):
+    """An objective never calls `backward` or an optimiser: `nn.loop` does.
+
+    `players` gives the submodules that each player's loss trains. A step is one update for each
+    of `rounds`, by the players listed there; the `pretrained` players are trained before the first
+    step. The `transient` submodules serve one task and are not kept.
+    """
+
+    players: dict[str, tuple[str, ...]]
+    pretrained: ClassVar[tuple[str, ...]] = ()
+    transient: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def rounds(self) -> list[tuple[str, ...]]:
+        return [tuple(player for player in self.players if player not in self.pretrained)]
+
+    def forward(self, batch: Batch, players: Collection[str]) -> Losses:
+        """The weighted loss terms of at least these players. Each minimises the sum of its own."""
+        raise NotImplementedError
+
+    def start_task(self) -> None:
+        """Called once the weights of earlier tasks are loaded."""
+
+    def lasting_weights(self) -> dict[str, Tensor]:
+        weights = self.state_dict()
+        return {name: w for name, w in weights.items() if name.split(".")[0] not in self.transient}
+
+
+class GenerativeObjective(Objective):
+    generator: Generator
+
+    def sample(self, z: Tensor, a: Descriptions) -> Tensor:
+        """Features for these latent codes and descriptions."""
+        return self.generator(z, a)
+
+
+class CompatibilityObjective(Objective):
+    def prototypes(self, descriptions: Tensor) -> Tensor:
+        """One vector a class, whose product with a row is that class's score."""
+        raise NotImplementedError
