@@ -1,0 +1,91 @@
+"""`zslearn demo`."""
+
+import shlex
+import time
+from pathlib import Path
+
+import click
+import numpy as np
+
+from zslearn.catalog import DEFAULT_METHOD
+from zslearn.cli.inputs import PATH
+from zslearn.cli.outputs import echo_table
+from zslearn.core.dataset import Dataset, Examples
+from zslearn.core.files import replacing
+from zslearn.core.metrics import class_accuracy, harmonic_mean
+from zslearn.core.predictor import Predictor
+from zslearn.core.spreadsheet import write_table
+from zslearn.data.vectors import write_examples
+
+_METHODS = (DEFAULT_METHOD, "meta-vgan")
+_NEXT_COMMANDS = (
+    "predict {}/letters.zsl {}/letters-new.npy --among unseen --top 3 --explain",
+    "inspect {}/letters.zsl",
+    "evaluate {}/letters-train.npz --classes {}/letters.csv --test {}/letters-test.npz "
+    "--method gaussian --method eszsl --report {}/letters.html",
+)
+
+
+@click.command()
+@click.option(
+    "--out", type=PATH, default="zslearn-demo", show_default=True, help="The folder to write."
+)
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Draws another set.")
+def command(out: Path, seed: int) -> None:
+    """Recognise letters never seen, offline, in under a minute."""
+    from zslearn.data.letters import FEATURED, FEATURED_FROM, draw_letters
+
+    out.mkdir(parents=True, exist_ok=True)
+    dataset = draw_letters(seed)
+    train, test = dataset.train, dataset.test
+    assert test is not None
+    letters, seen = len(dataset.classes), len(set(train.labels))
+    click.echo(
+        f"Drew {letters} accented letters, each described by its base letter and its accent.\n"
+        f"{seen} have {len(train) // seen} drawings to learn from. The other {letters - seen} have none: "
+        f"{FEATURED} must follow from {', '.join(FEATURED_FROM)} and the like.\n"
+    )
+    from zslearn.methods.factory import create
+    from zslearn.report.letters import save_picture
+
+    models, rows = [], [("method", "ZSL", "U", "S", "H", "fit")]
+    for method in _METHODS:
+        model = create(method, dataset.classes, random_state=seed)
+        start = time.perf_counter()
+        models.append(model.fit(train))
+        rows.append((method, *_scores(model.predictor_, test), f"{time.perf_counter() - start:.1f} s"))
+    echo_table([*rows, ("chance", f"{100 / (letters - seen):.1f}", *[f"{100 / letters:.1f}"] * 3, "")])
+    click.echo(
+        "\nPercent right on new drawings. ZSL: unseen letters, among the unseen.\n"
+        "U and S: unseen and seen letters, among all. H: their harmonic mean.\n"
+    )
+    models[0].save(out / "letters.zsl")
+    save_picture(models[0].predictor_, dataset, out / "letters.png")
+    _save_data(dataset, test, test.X[test.y == FEATURED][0], out)
+    click.echo(
+        f"Saved the {_METHODS[0]} model, its data and a picture: {out / 'letters.png'}\n\nTry next:"
+    )
+    for line in _NEXT_COMMANDS:
+        click.echo(f"  zslearn {line.replace('{}', shlex.quote(str(out)))}")
+    click.echo("\nThen on your own data:\n  zslearn fit photos/ --classes classes.csv --out my.zsl")
+
+
+def _scores(predictor: Predictor, test: Examples) -> list[str]:
+    truth = predictor.classes.rows(test.labels)
+    of_seen = predictor.seen[truth]
+    zsl, unseen, seen = (
+        100
+        * class_accuracy(truth[rows], predictor.classes.rows(predictor.predict(test.X[rows], among)))
+        for rows, among in ((~of_seen, "unseen"), (~of_seen, "all"), (of_seen, "all"))
+    )
+    return [f"{score:.1f}" for score in (zsl, unseen, seen, harmonic_mean(unseen, seen))]
+
+
+def _save_data(dataset: Dataset, test: Examples, new_drawing: np.ndarray, out: Path) -> None:
+    table = dataset.classes
+    rows = zip(table.names, *table.vectors.astype(int).T.tolist(), strict=True)
+    write_table(out / "letters.csv", [("class", *(table.attributes or ())), *rows])
+    write_examples(dataset.train, out / "letters-train.npz")
+    write_examples(test, out / "letters-test.npz")
+    with replacing(out / "letters-new.npy") as scratch:
+        np.save(scratch, new_drawing)

@@ -1,0 +1,50 @@
+"""`zslearn export`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from zslearn.cli.inputs import PATH, dataset_options, load_dataset
+from zslearn.cli.outputs import require_output
+from zslearn.core.errors import InputError
+from zslearn.core.model_file import load_predictor
+
+_XLSA17_FILES = ("res101.mat", "att_splits.mat")
+
+
+@click.command()
+@dataset_options
+@click.option("--test", multiple=True, type=PATH, help="Test examples, for the data set's test splits.")
+@click.option(
+    "--out", type=PATH, required=True, help="A .onnx file for a model; a folder for a data set."
+)
+def command(data: tuple[Path, ...], out: Path, **reading: Any) -> None:
+    """Write a data set as xlsa17 files, or a model as ONNX.
+
+    \b
+    zslearn export birds.zsl --out birds.onnx
+    zslearn export photos/ --classes birds.csv --test test-photos/ --out xlsa17/birds
+    """
+    if out.suffix.lower() == ".onnx":
+        from zslearn.core.onnx_export import export_onnx
+
+        if len(data) > 1 or reading["classes"] or reading["test"]:
+            raise InputError("ONNX is written from one model file alone. Make it with `zslearn fit`.")
+        require_output(out, data)
+        export_onnx(load_predictor(data[0]), out)
+        click.echo(f"Saved {out}, and checked its scores with onnxruntime.")
+        return
+    from zslearn.data.xlsa17 import write_xlsa17
+
+    if data[0].suffix.lower() == ".zsl":
+        raise InputError(f"A model is exported as ONNX. Give --out {out.stem}.onnx.")
+    if out.is_file():
+        raise InputError(f"{out} is a file. A data set is exported to a folder.")
+    if out.is_dir():
+        # A features file finds its splits file beside it, without anyone naming it.
+        folders = tuple(path.parent for path in data if path.suffix.lower() == ".mat")
+        for name in _XLSA17_FILES:
+            require_output(out / name, [data, folders, *reading.values()])
+    for path in write_xlsa17(load_dataset(data, **reading), out):
+        click.echo(f"Saved {path}")

@@ -1,0 +1,50 @@
+"""Reading new examples the way a model's own were read."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from zslearn.core.dataset import Examples
+from zslearn.core.encoder_id import EncoderId, require_same_encoder
+from zslearn.core.errors import InputError
+from zslearn.data.examples import read_examples
+
+ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5")
+
+encoder_option = click.option(
+    "--encoder", help="Where the model's encoder is now, if it has moved or the model names none."
+)
+
+
+def chosen_encoder(recorded: EncoderId | None, option: str | None) -> EncoderId | str | None:
+    """The model's own encoder, at the place that --encoder gives if it does."""
+    if not option or not recorded:
+        return recorded or option
+    from zslearn.encoders.source import identify
+
+    found = identify(option, recorded.kind)
+    require_same_encoder(found, recorded)
+    return found
+
+
+def require_encoder(encoder: EncoderId | str | None) -> None:
+    if not encoder:
+        raise InputError(
+            "This model was fitted on feature vectors, and does not know what made them. "
+            "Give such vectors, or name their encoder with --encoder."
+        )
+
+
+def read_for_model(paths: Sequence[Path], encoder: EncoderId | str | None, **options: Any) -> Examples:
+    """Never lets the default encoder stand in for an unknown one that has the same width."""
+    examples = read_examples(paths, encoder=encoder, **options)
+    if examples.encoder and not all(map(_holds_arrays, paths)):
+        require_encoder(encoder)
+    return examples
+
+
+def _holds_arrays(path: Path) -> bool:
+    files = path.iterdir() if path.is_dir() else [path]
+    return any(file.suffix.lower() in ARRAY_SUFFIXES for file in files)

@@ -1,0 +1,120 @@
+"""Which named attributes make a model prefer its answer to the runner-up.
+
+A row's class scores are ridge-regressed on the class descriptions, which says how much the model
+rewards each attribute for that row. An attribute's weight is that coefficient times the difference
+between the two classes' values. Only scores are used, so one computation serves every method.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from zslearn.core.classes import ClassTable
+from zslearn.core.dataset import Examples
+from zslearn.core.errors import InputError
+from zslearn.core.features import as_features, row_chunks
+from zslearn.core.predictor import Among, Predictor
+from zslearn.core.types import Array
+
+_RIDGE = 0.01  # as a share of the descriptions' mean squared singular value
+_SOLVERS: WeakKeyDictionary[ClassTable, Array] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Reason:
+    """`weight` is the attribute's share of the log-odds between the answer and the runner-up."""
+
+    attribute: str
+    weight: float
+    answer_value: float
+    runner_up_value: float
+
+    def __str__(self) -> str:
+        return f"{self.attribute} ({self.answer_value:.4g} vs {self.runner_up_value:.4g})"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`reasons` all favour the answer, the strongest first."""
+
+    answer: Any
+    runner_up: Any
+    reasons: tuple[Reason, ...]
+
+    def __str__(self) -> str:
+        reasons = "; ".join(map(str, self.reasons)) or "no named attribute favours it"
+        return f"{self.answer} rather than {self.runner_up}: {reasons}"
+
+
+def explain(model: Any, X: Any, among: Among = "all", *, top: int = 3) -> list[Explanation]:
+    """For each row, the `top` attributes that most favour its answer over the runner-up.
+
+    `model` is a fitted estimator or a `Predictor`.
+    """
+    predictor = as_predictor(model)
+    if top < 1:
+        raise InputError(f"The number of reasons must be at least 1, not {top}.")
+    table, named = predictor.classes, explainable_columns(predictor, among)
+    names = table.attributes or ()
+    pairs, _ = predictor.predict_top(X, 2, among)
+    rows = as_features(X.X if isinstance(X, Examples) else X, predictor.head.width)
+    if table not in _SOLVERS:
+        _SOLVERS[table] = _solver(table)[:, named]
+    explanations = []
+    for chunk in row_chunks(len(rows), max(len(table), table.width, rows.shape[1])):
+        # Without the seen margin, which is no matter of attributes.
+        scores = (
+            predictor.decision_function(rows[chunk]) + predictor.calibration.margin * predictor.seen
+        )
+        ours, theirs = (table.vectors[table.rows(side)][:, named] for side in pairs[chunk].T)
+        weights = scores @ _SOLVERS[table] * (ours - theirs) / predictor.calibration.temperature
+        strongest = np.argsort(-weights, axis=1, kind="stable")[:, :top]
+        for pair, columns, *values in zip(pairs[chunk], strongest, weights, ours, theirs, strict=True):
+            reasons = (Reason(names[named[j]], *(float(v[j]) for v in values)) for j in columns)
+            explanations.append(Explanation(*pair.tolist(), tuple(r for r in reasons if r.weight > 0)))
+    return explanations
+
+
+def as_predictor(model: Any) -> Predictor:
+    predictor = getattr(model, "predictor_", model)
+    if not isinstance(predictor, Predictor):
+        raise InputError(f"Give a fitted zslearn model or a Predictor, not {model!r}.")
+    return predictor
+
+
+def explainable_columns(predictor: Predictor, among: Among = "all") -> Array:
+    """The description columns that have a name. Refuses what cannot be explained."""
+    table = predictor.classes
+    named = np.repeat([part.kind != "text" for part in table.parts], [p.width for p in table.parts])
+    if table.attributes is None or not named.any():
+        raise InputError(
+            "Explanations name attributes, and this model's classes are described by texts or by "
+            "unnamed numbers. Fit it on a class table with attribute or category columns."
+        )
+    if len(predictor.candidates(among)) < 2:
+        raise InputError("An explanation compares two classes, but only one is a candidate.")
+    return np.flatnonzero(named)
+
+
+def _solver(table: ClassTable) -> Array:
+    """The matrix that takes a row of class scores to ridge coefficients, one for each column."""
+    centred = table.vectors - table.vectors.mean(axis=0)
+    centred[:, np.ptp(table.vectors, axis=0) == 0] = 0
+    units = np.concatenate([_units(centred[:, columns]) for columns in table.part_slices])
+    left, singular, right = np.linalg.svd(centred / units, full_matrices=False)
+    ridge = _RIDGE * np.mean(singular**2) or 1.0
+    return np.asarray(left * (singular / (singular**2 + ridge)) @ right / units)
+
+
+def _units(part: Array) -> Array:
+    """Column scales under which no part, and no column in large units, drowns the others.
+
+    Columns that vary less than most are not enlarged: that would make a reason out of noise.
+    """
+    spreads = part.std(axis=0)
+    if not spreads.any():
+        return np.ones_like(spreads)
+    units = np.maximum(spreads, np.quantile(spreads[spreads > 0], 0.5, method="lower"))
+    return np.asarray(units * np.linalg.norm(spreads / units))
