@@ -42,12 +42,14 @@ class Head:
     """Row scaling, then dense layers with ReLU between them, ending in one score a class.
 
     Each layer is a `(weight, bias)` pair applied as `x @ weight + bias`. `centre` is subtracted
-    from the scaled rows in their own precision; everything after that is float32.
+    from the scaled rows in their own precision; everything after that is float32. A head of one
+    layer may be quadratic: it then adds `x**2 @ squares`.
     """
 
     layers: tuple[tuple[Array, Array], ...]
     scaling: RowScaling = RowScaling()
     centre: Array | None = None
+    squares: Array | None = None
 
     def __post_init__(self) -> None:
         layers = tuple(
@@ -55,6 +57,8 @@ class Head:
             for weight, bias in self.layers
         )
         object.__setattr__(self, "layers", layers)
+        if self.squares is not None:
+            object.__setattr__(self, "squares", np.ascontiguousarray(self.squares, np.float32))
 
     @classmethod
     def linear(cls, weight: Array, bias: Array | None = None) -> "Head":
@@ -66,13 +70,17 @@ class Head:
 
     def __call__(self, X: Array) -> Array:
         (weight, bias), *later = self.layers
-        if self.scaling.unit and self.centre is None and weight.shape[1] < self.width:
+        plain = self.centre is None and self.squares is None
+        if self.scaling.unit and plain and weight.shape[1] < self.width:
             rows = self.scaling.rooted(X).astype(np.float32, copy=False)
             scores = rows @ weight
             scores /= row_lengths(rows)  # fewer divisions than on the rows
         else:
             rows = self.scaling(X) if self.centre is None else self.scaling(X) - self.centre
-            scores = rows.astype(np.float32, copy=False) @ weight
+            rows = rows.astype(np.float32, copy=False)
+            scores = rows @ weight
+            if self.squares is not None:
+                scores += np.square(rows) @ self.squares
         scores += bias
         for weight, bias in later:
             scores = np.maximum(scores, 0, out=scores) @ weight + bias
@@ -82,14 +90,16 @@ class Head:
         """This head of `(scaling(X) - shift) / spread`, as a head of `X`."""
         (weight, bias), *later = self.layers
         weight = weight / spread[:, None]
-        if (np.abs(shift) > _FOLDABLE_OFFSET * spread).any():
-            return Head(((weight, bias), *later), scaling, shift.astype(np.float64))
+        squares = None if self.squares is None else self.squares / np.square(spread)[:, None]
+        if squares is not None or (np.abs(shift) > _FOLDABLE_OFFSET * spread).any():
+            return Head(((weight, bias), *later), scaling, shift.astype(np.float64), squares)
         return Head(((weight, bias - shift @ weight), *later), scaling)
 
     def take(self, classes: Array) -> "Head":
         """The head that scores only these classes, in this order."""
         *earlier, (weight, bias) = self.layers
-        return replace(self, layers=(*earlier, (weight[:, classes], bias[classes])))
+        squares = None if self.squares is None else self.squares[:, classes]
+        return replace(self, layers=(*earlier, (weight[:, classes], bias[classes])), squares=squares)
 
     def shifted(self, offsets: Array) -> "Head":
         """The head whose scores are higher by one offset a class."""
@@ -97,7 +107,8 @@ class Head:
         return replace(self, layers=(*earlier, (weight, bias + offsets)))
 
     def pack(self) -> tuple[Json, Arrays]:
-        arrays: Arrays = {} if self.centre is None else {"centre": self.centre}
+        optional = {"centre": self.centre, "squares": self.squares}
+        arrays = {name: array for name, array in optional.items() if array is not None}
         for depth, (weight, bias) in enumerate(self.layers):
             arrays |= {f"weight{depth}": weight, f"bias{depth}": bias}
         return {"depth": len(self.layers), **vars(self.scaling)}, arrays
@@ -105,4 +116,5 @@ class Head:
     @classmethod
     def unpack(cls, fields: Json, arrays: Arrays) -> "Head":
         layers = tuple((arrays[f"weight{i}"], arrays[f"bias{i}"]) for i in range(fields["depth"]))
-        return cls(layers, RowScaling(fields["root"], fields["unit"]), arrays.get("centre"))
+        scaling = RowScaling(fields["root"], fields["unit"])
+        return cls(layers, scaling, arrays.get("centre"), arrays.get("squares"))

@@ -14,6 +14,7 @@ from zslearn.core.types import Array
 _KEPT_SCORES = 64
 _QUANTILES = 201
 _NEAR_BEST_H = 0.98
+_UNSEEN_KEPT = 0.7  # the share of zero-shot accuracy that is typically left at the best H
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +109,7 @@ def calibrate(evidence: Evidence, has_unseen: bool = True) -> Calibration:
         evidence = evidence.take(evidence.is_seen)
     if not len(evidence):
         return Calibration()
-    margin = _margin(evidence)
+    margin = best_margin(evidence)
     scores = evidence.best_seen - margin
     if has_unseen or not evidence.is_seen.any():
         scores = np.hstack([scores, evidence.best_unseen])
@@ -124,14 +125,19 @@ def calibrate(evidence: Evidence, has_unseen: bool = True) -> Calibration:
     )
 
 
-def _margin(evidence: Evidence) -> float:
+def best_margin(evidence: Evidence) -> float:
+    """The margin for the best H."""
     curve = evidence.curve
     finite = np.isfinite(curve.margins)
-    if curve.h.max() == 0 or not finite.any():
+    if curve.unseen[-1] == 0 or not finite.any():
+        return 0.0
+    margins = np.clip(curve.margins, curve.margins[finite][0], curve.margins[finite][-1])
+    if not evidence.is_seen.any():  # one example a class leaves none to hold out
+        return float(margins[np.argmax(curve.unseen[1:] >= _UNSEEN_KEPT * curve.unseen[-1])])
+    if curve.h.max() == 0:
         return 0.0
     # The peak of H is flat and noisy: the middle of its top is steadier than its highest point.
     top = np.flatnonzero(curve.h >= _NEAR_BEST_H * curve.h.max())
-    margins = np.clip(curve.margins, curve.margins[finite][0], curve.margins[finite][-1])
     return float(margins[max(top[0] - 1, 0)] + margins[min(top[-1], len(margins) - 1)]) / 2
 
 

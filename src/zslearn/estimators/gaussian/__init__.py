@@ -1,0 +1,1 @@
+"""The closed-form model: `Statistics` of rows, a tuned `Choice`, then a `GaussianModel`."""

@@ -1,0 +1,102 @@
+"""The fitted Gaussians of a class table: their means, head, held-out evidence and samples."""
+
+from functools import cached_property
+
+import numpy as np
+
+from zslearn.core.classes import ClassTable
+from zslearn.core.head import Head
+from zslearn.core.types import Array
+from zslearn.estimators.calibration import Evidence
+from zslearn.estimators.gaussian.choice import Choice
+from zslearn.estimators.gaussian.descriptions import Descriptions
+from zslearn.estimators.gaussian.rehearsal import make_folds, rehearse
+from zslearn.estimators.gaussian.space import Columns, Space
+from zslearn.estimators.gaussian.spreads import Spreads
+from zslearn.estimators.gaussian.statistics import SCALINGS, Statistics
+from zslearn.estimators.gaussian.transfer import Transfer, blend
+from zslearn.estimators.scatter import Scatter
+
+_HELD_SHARES = (1 / 16, 1 / 8)
+_FOLDS, _FOLDS_OF_MANY_CLASSES = 16, 2
+_MOST_FLOAT32_OFFSET = 1e4
+
+
+class GaussianModel:
+    """Rows and columns follow `table`. Means are in the space of `standardised` rows."""
+
+    def __init__(self, statistics: Statistics, table: ClassTable, choice: Choice) -> None:
+        self.choice, self.scaling = choice, SCALINGS[choice.scaling]
+        descriptions = Descriptions(table, statistics.keys)
+        self.columns = Columns(statistics, descriptions, choice.scaling, choice.standardise)
+        self.space = Space.of(self.columns, choice.shrinkage)
+        self._points = descriptions.points(choice.description_scaling, choice.part_weights)
+        self._lengths = statistics.moments[choice.scaling].lengths / statistics.counts
+        self._places = np.argsort(descriptions.order)
+
+    def standardised(self, X: Array) -> Array:
+        return np.asarray((self.scaling(X) - self.columns.centre) / self.columns.spread, np.float32)
+
+    def predicted_means(self) -> Array:
+        """From descriptions alone: a seen class is predicted from the other seen classes."""
+        forecast = self._transfer.forecast(self.columns.means, self.columns.guesses)
+        return forecast.without()[self._places]
+
+    def means(self) -> Array:
+        """The predicted means, with each seen class's moved toward the mean of its rows."""
+        return self._blended[0][self._places]
+
+    def head(self) -> Head:
+        prototypes, share = self._transfer.prototypes(), self.choice.spread_share
+        slope, bias = prototypes.slope_and_bias(np.vecdot(prototypes.points, prototypes.points))
+        directions = prototypes.metric.pull_back(
+            prototypes.points * (prototypes.scale * slope[:, None])
+        )
+        weight, squares = self.space.whitener.pull_back(directions).T, None
+        if share:
+            squares, diagonal_weight, diagonal_bias = Spreads(self._transfer).diagonals().coefficients()
+            weight = (1 - share) * weight + share * diagonal_weight
+            bias, squares = (1 - share) * bias + share * diagonal_bias, share * squares
+        head = Head(((weight, bias + prototypes.offsets),), squares=squares).take(self._places)
+        return head.after(self.scaling, self.columns.centre, self.columns.spread)
+
+    def evidence(self) -> Evidence | None:
+        """Held-out classes meet as many unseen rivals as the table has."""
+        counts, probed = self.columns.counts, len(self.columns.draws)
+        unseen = len(self._places) - len(counts)
+        size = round(np.clip(unseen or len(counts), *np.multiply(len(counts), _HELD_SHARES)))
+        fewest = _FOLDS if probed == len(counts) else _FOLDS_OF_MANY_CLASSES
+        transfer = Transfer(self.space.narrowed(), self._points, self.choice)
+        trials = rehearse(transfer, make_folds(counts, probed, size, fewest, unseen))
+        pieces = [trial.evidence for trial in trials]
+        return Evidence.join(pieces) if pieces else None
+
+    def sample(self, y: Array, rng: np.random.Generator) -> Array:
+        """One row for each table row in `y`, in the user's feature space."""
+        (means, errors), scatter, places = self._blended, self.columns.scatter, self._places[y]
+        if not scatter.degrees:  # one row a class: half of what descriptions miss is taken as spread
+            scatter = Scatter.of(errors, 2 * len(errors))
+        rows = scatter.draw(len(y), rng)
+        if self.choice.spread_share:
+            variances = np.exp(Spreads(self._transfer).diagonals().logs)
+            rows *= np.sqrt(variances / np.maximum(scatter.variances, 1e-12)).astype(np.float32)[places]
+        rows += means[places]
+        spread = np.nan_to_num(self.columns.spread, posinf=0)
+        scaled: Array = rows * spread + self.columns.centre
+        if self.scaling.unit:
+            unseen = len(self._places) - len(self._lengths)
+            scaled *= np.pad(self._lengths, (0, unseen), mode="mean")[places, None]
+        if self.scaling.root:
+            scaled = np.square(np.maximum(scaled, 0))
+        # Large offsets would swallow the variation in float32.
+        precise = np.any((spread > 0) & (np.abs(self.columns.centre) > _MOST_FLOAT32_OFFSET * spread))
+        return scaled if precise else scaled.astype(np.float32)
+
+    @cached_property
+    def _transfer(self) -> Transfer:
+        return Transfer(self.space, self._points, self.choice)
+
+    @cached_property
+    def _blended(self) -> tuple[Array, Array]:
+        transfer = self._transfer
+        return blend(transfer.forecast(self.columns.means, self.columns.guesses), transfer.trust)

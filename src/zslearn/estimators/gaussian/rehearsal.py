@@ -1,0 +1,128 @@
+"""Zero-shot trials among the seen classes, on rows rebuilt from probes."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from zslearn.core.types import Array
+from zslearn.estimators.calibration import Evidence
+from zslearn.estimators.gaussian.spreads import Spreads
+from zslearn.estimators.gaussian.transfer import Transfer
+from zslearn.estimators.base import FEWEST_CLASSES_TO_HOLD_OUT
+
+_SIGNS = np.array([1, -1], np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Classes `held` play unseen ones, with `extra` real unseen ones as further rivals.
+
+    The rows come from the `held` classes and from `tried`, which stay seen.
+    """
+
+    held: Array
+    tried: Array
+    extra: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Scores of rows whose true columns are `y`."""
+
+    scores: Array
+    y: Array
+    seen: Array
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence.observe(self.scores, self.y, self.seen)
+
+
+def make_folds(counts: Array, probed: int, size: int, fewest: int, unseen: int = 0) -> list[Fold]:
+    """Cut the probed classes into groups of about `size`, again until there are `fewest` folds."""
+    testable = counts > 1
+    if len(counts) < FEWEST_CLASSES_TO_HOLD_OUT:
+        return [Fold(np.arange(0), np.flatnonzero(testable), unseen)] if testable.any() else []
+    groups, rng, folds = max(2, probed // max(size, 2)), np.random.default_rng(0), []
+    for _ in range(math.ceil(fewest / groups)):
+        cuts = np.array_split(rng.permutation(probed), groups)
+        for held, tried in zip(cuts, cuts[1:] + cuts[:1], strict=True):
+            folds.append(Fold(held, tried[testable[tried]], max(unseen - len(held), 0)))
+    return folds
+
+
+def rehearse(transfer: Transfer, folds: list[Fold]) -> Iterator[Trial]:
+    share = transfer.choice.spread_share
+    spreads = Spreads(transfer) if share else None
+    for fold in folds:
+        rows = _Rows(transfer, fold)
+        scores, offsets = rows.linear_scores()
+        if spreads:
+            scores = (1 - share) * scores + share * rows.diagonal_scores(spreads)
+        seen = np.arange(rows.rivals) < len(transfer.trust)
+        seen[fold.held] = False
+        y = np.repeat(rows.classes, scores.shape[1])
+        yield Trial((scores + offsets).reshape(len(y), -1), y, seen)
+
+
+class _Rows:
+    """For a class of n rows with mean m and a draw e, the rows `m ± sqrt((n - 1) / n) e`.
+
+    Without such a row the mean would be `m ∓ e / sqrt(n (n - 1))`, so that is where a seen
+    class's mean moves while it is scored. Scores have shape (classes, rows of each, rivals).
+    """
+
+    def __init__(self, transfer: Transfer, fold: Fold) -> None:
+        self.transfer, self.fold = transfer, fold
+        self.classes = np.concatenate([fold.tried, fold.held])
+        self.rivals = len(transfer.trust) + fold.extra
+        counts = transfer.space.columns.counts[self.classes].astype(np.float32)
+        signs = np.repeat(_SIGNS, transfer.space.draws.shape[1])
+        self.reach = np.sqrt(1 - 1 / counts)[:, None] * signs
+        self.tried = slice(len(fold.tried))
+        n = counts[self.tried]
+        self.recoil = -(transfer.trust[fold.tried] / np.sqrt(n * (n - 1)))[:, None] * signs
+        self.own = (np.arange(len(fold.tried)), slice(None), fold.tried)
+
+    def linear_scores(self) -> tuple[Array, Array]:
+        space, tried = self.transfer.space, self.tried
+        prototypes = self.transfer.prototypes(self.fold.held)
+        points, plain = prototypes.points[: self.rivals], space.draws[self.classes]
+        means = prototypes.place(space.means[self.classes])
+        draws = prototypes.place(plain.reshape(-1, plain.shape[2]))
+        along = (draws @ points.T).reshape(*plain.shape[:2], -1)
+        products = (means @ points.T)[:, None] + self.reach[..., None] * _twice(along)
+        lengths = np.vecdot(points, points)
+        slope, bias = prototypes.slope_and_bias(lengths)
+        scores = products * slope + bias
+
+        draws, plain = draws.reshape(plain.shape)[tried], plain[tried]
+        # The second whitening shortens only the part of a draw that lies in this space.
+        outside = space.lengths[self.fold.tried] - np.vecdot(plain, plain)
+        squared = _twice(np.maximum(outside + np.vecdot(draws, draws), 0))
+        row_along_draw = _twice(np.vecdot(means[tried, None], draws)) + self.reach[tried] * squared
+        # The moved mean's squared length gains no term in recoil^2: it keeps the noise of n rows.
+        slope, bias = prototypes.slope_and_bias(
+            lengths[self.fold.tried, None] + 2 * self.recoil * _twice(along[self.own])
+        )
+        scores[self.own] = (products[self.own] + self.recoil * row_along_draw) * slope + bias
+        return scores, prototypes.offsets[: self.rivals]
+
+    def diagonal_scores(self, spreads: Spreads) -> Array:
+        columns, diagonals = self.transfer.space.columns, spreads.diagonals(self.fold.held)
+        draws = _twice(columns.draws[self.classes] * columns.draw_scale[self.classes, None])
+        rows = columns.means[self.classes, None] + self.reach[..., None] * draws
+        squares, weight, bias = (part[..., : self.rivals] for part in diagonals.coefficients())
+        flat = rows.reshape(-1, rows.shape[2])
+        scores = (np.square(flat) @ squares + flat @ weight + bias).reshape(*rows.shape[:2], -1)
+        draws = draws[self.tried]
+        own = spreads.without_draws(diagonals, self.fold.tried, draws, self.recoil[..., None] * draws)
+        scores[self.own] = own.paired(rows[self.tried])
+        return np.asarray(scores)
+
+
+def _twice(by_draw: Array) -> Array:
+    """One copy for each sign."""
+    return np.concatenate([by_draw, by_draw], axis=1)

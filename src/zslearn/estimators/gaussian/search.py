@@ -1,0 +1,130 @@
+"""Tuning: a coordinate search, judged by rehearsals on held-out classes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from zslearn.core.classes import ClassTable
+from zslearn.core.types import Array
+from zslearn.estimators.calibration import Evidence, best_margin
+from zslearn.estimators.gaussian.choice import Choice
+from zslearn.estimators.gaussian.descriptions import Descriptions
+from zslearn.estimators.gaussian.merit import is_better, merit
+from zslearn.estimators.gaussian.probes import PROBED_CLASSES
+from zslearn.estimators.gaussian.rehearsal import Trial, make_folds, rehearse
+from zslearn.estimators.gaussian.space import Columns, Space
+from zslearn.estimators.gaussian.statistics import Statistics, class_keys
+from zslearn.estimators.gaussian.transfer import Transfer
+
+_FOLDS = 5
+_FOLDS_OF_FEW_CLASSES, _FEW_CLASSES = 10, 60
+_WEIGHED_PARTS = 8
+_PART_WEIGHTS = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0)
+# The search steps along a ladder while that helps, and tries every one of the options.
+_LADDERS = {
+    "shrinkage": (0.001, 0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1.0),
+    "noise": (0.001, 0.005, 0.02, 0.05, 0.1, 0.2, 0.4, 1.0, 3.0),
+    "gamma": (0.02, 0.1, 0.3, 0.7, 1.5, 3.0),
+    "residual_share": (0.0, 0.3, 1.0, 3.0),
+    "levelling": (0.0, 0.5, 1.0),
+    "pull": (0.1, 0.5, 1.0, 2.0, 4.0),
+    "spread_share": (0.0, 0.1, 0.3, 0.6, 0.9, 1.0),
+}
+
+
+def tune(statistics: Statistics, table: ClassTable, **fixed: Any) -> Choice:
+    """Choose the fields of `Choice` that are not `fixed`. Unseen classes play no part."""
+    search = _Search(statistics.first(PROBED_CLASSES), table, fixed)
+    if not search.folds:
+        return search.choice
+    search.choose_scaling()
+    if any(part.kind != "text" for part in table.parts):
+        search.compare([{"description_scaling": name} for name in ("root", "standard")])
+    search.compare([{"spread_share": share} for share in (0.3, 1.0)], caution=2)
+    if len(table.parts) > 1:
+        for part in np.argsort([-part.width for part in table.parts], kind="stable")[:_WEIGHED_PARTS]:
+            search.weigh(part)
+    for name in ("shrinkage", "noise", "gamma", "residual_share", "levelling", "pull", "noise"):
+        search.climb(name)
+    if search.choice.spread_share:
+        search.climb("spread_share")
+    return search.with_head_start()
+
+
+def best_scaling(statistics: Statistics, table: ClassTable, **fixed: Any) -> str:
+    """The first step of `tune` alone."""
+    search = _Search(statistics.first(PROBED_CLASSES), table, fixed)
+    if search.folds:
+        search.choose_scaling()
+    return search.choice.scaling
+
+
+class _Search:
+    def __init__(self, statistics: Statistics, table: ClassTable, fixed: dict[str, Any]) -> None:
+        descriptions = Descriptions(
+            table.take(np.isin(class_keys(table.names), statistics.keys)), statistics.keys
+        )
+        classes = len(statistics.keys)
+        fewest = _FOLDS_OF_FEW_CLASSES if classes <= _FEW_CLASSES else _FOLDS
+        self.folds = make_folds(statistics.counts, classes, round(classes / _FOLDS), fewest)
+        scaling = (
+            Choice.scaling if Choice.scaling in statistics.moments else next(iter(statistics.moments))
+        )
+        self.choice = replace(Choice(scaling, part_weights=(1.0,) * len(table.parts)), **fixed)
+        self._fixed, self._classes, self._scalings = fixed, classes, list(statistics.moments)
+        self._merits: dict[Choice, Array] = {}
+
+        @lru_cache(2)
+        def columns(scaling: str, standardise: float) -> Columns:
+            return Columns(statistics, descriptions, scaling, standardise)
+
+        @lru_cache(3)
+        def space(scaling: str, standardise: float, shrinkage: float) -> Space:
+            return Space.of(columns(scaling, standardise), shrinkage).narrowed()
+
+        self._space, self._points = space, cache(descriptions.points)
+
+    def compare(self, changes: Sequence[dict[str, Any]], caution: float = 1) -> bool:
+        """Make the best of these changes, if it is clearly better than none."""
+        rivals = dict.fromkeys(replace(self.choice, **change | self._fixed) for change in changes)
+        rivals.pop(self.choice, None)
+        if not rivals:
+            return False
+        standing = self._merit(self.choice)
+        better = [rival for rival in rivals if is_better(self._merit(rival), standing, caution)]
+        self.choice = max(better, key=lambda rival: self._merit(rival).mean(), default=self.choice)
+        return bool(better)
+
+    def choose_scaling(self) -> None:
+        self.compare([{"scaling": s, "standardise": p} for s in self._scalings for p in (0.0, 1.0)])
+
+    def climb(self, name: str) -> None:
+        ladder = _LADDERS[name]
+        while name not in self._fixed:
+            rung = ladder.index(getattr(self.choice, name))
+            if not self.compare([{name: value} for value in ladder[max(rung - 1, 0) : rung + 2]]):
+                return
+
+    def weigh(self, part: int) -> None:
+        weights = self.choice.part_weights
+        options = [(*weights[:part], weight, *weights[part + 1 :]) for weight in _PART_WEIGHTS]
+        self.compare([{"part_weights": option} for option in options if any(option)])
+
+    def with_head_start(self) -> Choice:
+        if "head_start" in self._fixed:
+            return self.choice
+        evidence = Evidence.join([trial.evidence for trial in self._trials(self.choice)])
+        return replace(self.choice, head_start=max(best_margin(evidence), 0.0))
+
+    def _merit(self, choice: Choice) -> Array:
+        if choice not in self._merits:
+            self._merits[choice] = merit(self._trials(choice), self._classes)
+        return self._merits[choice]
+
+    def _trials(self, choice: Choice) -> list[Trial]:
+        space = self._space(choice.scaling, choice.standardise, choice.shrinkage)
+        points = self._points(choice.description_scaling, choice.part_weights)
+        return list(rehearse(Transfer(space, points, choice), self.folds))
