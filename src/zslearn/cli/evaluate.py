@@ -10,7 +10,7 @@ from zslearn.catalog import DEFAULT_METHOD, METHODS, unknown_method
 from zslearn.cli.inputs import PATH, dataset_options, load_dataset
 from zslearn.cli.running import exit_if_failed, print_json, running_options
 from zslearn.cli.settings import parse_value, read_settings, settings_options
-from zslearn.core.errors import InputError, warn
+from zslearn.core.errors import InputError
 from zslearn.core.types import Json
 from zslearn.presets import presets_of
 
@@ -124,17 +124,13 @@ def _grid(vary: Sequence[str]) -> dict[str, list[Any]]:
 def _models(
     names: Sequence[str], classes: "ClassTable", preset: str | None, settings: Json
 ) -> dict[str, "ZeroShotClassifier"]:
-    """By label. What no method has goes to all of them, so that `create` refuses it by name."""
+    """By label. A preset that no method has goes to all, so that `create` refuses it."""
+    from zslearn.evaluation.lineup import share_settings
     from zslearn.methods.factory import create
 
-    if "random_state" in settings:
-        warn("random_state is ignored: each run's seed sets it. Use --seeds.")
-    known = {name: create(name, classes).get_params(deep=False) for name in names}
-    unknown = settings.keys() - {setting for own in known.values() for setting in own}
     with_presets = [name for name in names if presets_of(name)] or names
     models = {}
-    for name in names:
-        own = {key: value for key, value in settings.items() if key in known[name] or key in unknown}
+    for name, own in share_settings(names, classes, settings).items():
         own_preset = preset if name in with_presets else None
         label = f"{name} ({own_preset})" if own_preset else name
         models[label] = create(name, classes, preset=own_preset, **own)

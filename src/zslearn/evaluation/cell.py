@@ -47,6 +47,10 @@ class Trial:
             "tasks": self.tasks,
         }
 
+    @cached_property
+    def key(self) -> str:
+        return digest(self.identity)
+
 
 @dataclass(frozen=True, eq=False)
 class Cell:
@@ -59,6 +63,9 @@ class Cell:
     def run(self, dataset: Dataset) -> Json:
         trial = self.trial
         model = clone(trial.model).set_params(random_state=self.seed)
+        if stem := trial.settings.get("checkpoint"):
+            # Each cell needs a file of its own. Tasks start again from the first, so they keep none.
+            model.set_params(checkpoint=None if trial.tasks else f"{stem}.{trial.key[:16]}.{self.seed}")
         rows = draw(dataset, trial.shots, trial.tasks, self.seed)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ZslearnWarning)

@@ -1,16 +1,12 @@
-"""Evaluating one model or many. Every entry point ends in `run_trials`."""
+"""Evaluating one model or many. Every entry point runs a `Plan`."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any, TypeAlias
 
-from sklearn.base import clone
-from sklearn.model_selection import ParameterGrid
-
 from zslearn.core.dataset import Dataset
 from zslearn.core.encoder_id import require_same_encoder
-from zslearn.core.errors import InputError, listing, warn
+from zslearn.core.errors import InputError, warn
 from zslearn.core.features import require_finite
 from zslearn.core.files import PathLike
 from zslearn.core.progress import progress
@@ -19,13 +15,13 @@ from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.estimators.settings import check_settings
 from zslearn.evaluation.cell import Cell, Trial
 from zslearn.evaluation.draws import draw
-from zslearn.evaluation.provenance import describe_data, digest
+from zslearn.evaluation.lineup import Models, trials_of
+from zslearn.evaluation.provenance import describe_data
 from zslearn.evaluation.results import Result
 from zslearn.evaluation.store import Store
 from zslearn.evaluation.workers import in_processes, on_cluster
 
 Seeds: TypeAlias = int | Iterable[int]
-Models: TypeAlias = Sequence[ZeroShotClassifier] | Mapping[str, ZeroShotClassifier]
 
 
 def evaluate(
@@ -36,7 +32,7 @@ def evaluate(
     `shots` is the number of training rows drawn from each seen class. `seeds` is a count or a list;
     a seed sets both the draw and `random_state`. With no test set, classes and rows are held out.
     """
-    return run_trials(_trials([model], {}, [shots], None), dataset, seeds, stop_on_error=True)[0]
+    return Plan(trials_of([model], {}, [shots], None), dataset, seeds).run(stop_on_error=True)[0]
 
 
 def evaluate_continual(
@@ -48,7 +44,7 @@ def evaluate_continual(
     seeds: Seeds = 1,
 ) -> Result:
     """Teach a copy of `model` the classes in `tasks` batches, and score it after each."""
-    return run_trials(_trials([model], {}, [shots], tasks), dataset, seeds, stop_on_error=True)[0]
+    return Plan(trials_of([model], {}, [shots], tasks), dataset, seeds).run(stop_on_error=True)[0]
 
 
 def sweep(
@@ -71,85 +67,73 @@ def sweep(
     its result's `failures`, and the others go on.
     """
     counts = list(dict.fromkeys(shots)) if isinstance(shots, Iterable) else [shots]
-    trials = _trials(models, grid or {}, counts, tasks)
-    return run_trials(trials, dataset, seeds, folder=folder, jobs=jobs, scheduler=scheduler)
+    trials = trials_of(models, grid or {}, counts, tasks)
+    return Plan(trials, dataset, seeds, folder).run(jobs, scheduler)
 
 
-def run_trials(
-    trials: Sequence[Trial],
-    dataset: Dataset,
-    seeds: Seeds,
-    *,
-    folder: PathLike | None = None,
-    jobs: int = 1,
-    scheduler: str | None = None,
-    stop_on_error: bool = False,
-) -> list[Result]:
-    """One result a trial. Trials that differ only in their label share their runs."""
-    numbers = seed_list(seeds)
-    _check(trials, dataset)
-    data = describe_data(dataset)
-    store = None if folder is None else Store(folder, data)
-    keys = [digest(trial.identity) for trial in trials]
-    # Seed by seed, so that a sweep cut short has already compared every method.
-    cells = {
-        (key, seed): Cell(trial, seed, illustrated=seed == numbers[0])
-        for seed in numbers
-        for key, trial in zip(keys, trials, strict=True)
-    }
-    runs = {cell: run for cell in cells.values() if store and (run := store.load(cell))}
-    waiting = [cell for cell in cells.values() if cell not in runs]
-    with progress(f"Runs ({len(runs)} reused)" if runs else "Runs", len(waiting)) as advance:
-        for cell, run in _outcomes(waiting, dataset, jobs, scheduler, stop_on_error):
-            runs[cell] = run
-            if store:
-                store.save(cell, run)
-            advance(1)
-    results = [
-        _result(trial, data, [runs[cells[key, seed]] for seed in numbers])
-        for key, trial in zip(keys, trials, strict=True)
-    ]
-    _warn(results)
-    return results
+class Plan:
+    """The cells of some trials, checked and matched with those already in `folder`.
+
+    Trials that differ only in their label share their cells.
+    """
+
+    def __init__(
+        self, trials: Sequence[Trial], dataset: Dataset, seeds: Seeds, folder: PathLike | None = None
+    ) -> None:
+        self.trials, self.dataset, self.seeds = trials, dataset, _seed_list(seeds)
+        _check(trials, dataset)
+        self.data = describe_data(dataset)
+        self.store = None if folder is None else Store(folder, self.data)
+        # Seed by seed, so that a sweep cut short has already compared every method.
+        self.cells = {
+            (trial.key, seed): Cell(trial, seed, illustrated=seed == self.seeds[0])
+            for seed in self.seeds
+            for trial in trials
+        }
+        stored = {cell: self.store.load(cell) for cell in self.cells.values()} if self.store else {}
+        self.runs = {cell: run for cell, run in stored.items() if run}
+
+    @property
+    def waiting(self) -> list[Cell]:
+        return [cell for cell in self.cells.values() if cell not in self.runs]
+
+    def run(
+        self, jobs: int = 1, scheduler: str | None = None, stop_on_error: bool = False
+    ) -> list[Result]:
+        """One result a trial."""
+        waiting = self.waiting
+        with progress(
+            f"Runs ({len(self.runs)} reused)" if self.runs else "Runs", len(waiting)
+        ) as advance:
+            for cell, run in _outcomes(waiting, self.dataset, jobs, scheduler, stop_on_error):
+                self.runs[cell] = run
+                if self.store:
+                    self.store.save(cell, run)
+                advance(1)
+        results = [self._result(trial) for trial in self.trials]
+        _warn(results)
+        return results
+
+    def _result(self, trial: Trial) -> Result:
+        outcomes = [self.runs[self.cells[trial.key, seed]] for seed in self.seeds]
+        return Result(
+            trial.model.name,
+            trial.label,
+            trial.settings,
+            trial.shots,
+            trial.tasks,
+            self.data,
+            runs=[run for run in outcomes if "error" not in run],
+            failures=[run for run in outcomes if "error" in run],
+        )
 
 
-def seed_list(seeds: Seeds) -> list[int]:
+def _seed_list(seeds: Seeds) -> list[int]:
     numbers = list(range(seeds)) if isinstance(seeds, Integral) else seeds
     numbers = list(dict.fromkeys(numbers)) if isinstance(numbers, Iterable) else []
     if not numbers or not all(isinstance(seed, Integral) and seed >= 0 for seed in numbers):
         raise InputError(f"seeds must be a count from 1 or a list of whole numbers, not {seeds!r}.")
     return [int(seed) for seed in numbers]
-
-
-def _trials(
-    models: Models, grid: Mapping[str, Sequence[Any]], shots: Sequence[int | None], tasks: int | None
-) -> list[Trial]:
-    given = list(models.values() if isinstance(models, Mapping) else models)
-    if not given or not all(isinstance(model, ZeroShotClassifier) for model in given):
-        raise InputError("Give one or more zslearn estimators, such as zs.create('gaussian', classes).")
-    known = {name for model in given for name in model.get_params(deep=False)} - {"random_state"}
-    if unknown := grid.keys() - known:
-        raise InputError(f"No method here has a setting {listing(sorted(unknown))} to vary.")
-    variants = []
-    for label, model in zip(
-        models if isinstance(models, Mapping) else _labels(given), given, strict=True
-    ):
-        own = {name: values for name, values in grid.items() if name in model.get_params(deep=False)}
-        for settings in ParameterGrid(own):
-            shown = ", ".join(f"{name}={value}" for name, value in settings.items())
-            variants.append(
-                (f"{label} ({shown})" if shown else label, clone(model).set_params(**settings))
-            )
-    return [Trial(label, model, count, tasks) for count in shots for label, model in variants]
-
-
-def _labels(models: Sequence[ZeroShotClassifier]) -> list[str]:
-    names = [model.name for model in models]
-    uses = Counter(names)
-    return [
-        name if uses[name] == 1 else f"{name} #{names[: place + 1].count(name)}"
-        for place, name in enumerate(names)
-    ]
 
 
 def _check(trials: Sequence[Trial], dataset: Dataset) -> None:
@@ -189,19 +173,6 @@ def _outcomes(
     if len(cells) > 1 and jobs != 1:
         return in_processes(cells, dataset, jobs)
     return ((cell, cell.run(dataset) if stop_on_error else cell.attempt(dataset)) for cell in cells)
-
-
-def _result(trial: Trial, data: Json, outcomes: list[Json]) -> Result:
-    return Result(
-        trial.model.name,
-        trial.label,
-        trial.settings,
-        trial.shots,
-        trial.tasks,
-        data,
-        runs=[run for run in outcomes if "error" not in run],
-        failures=[run for run in outcomes if "error" in run],
-    )
 
 
 def _warn(results: Sequence[Result]) -> None:
