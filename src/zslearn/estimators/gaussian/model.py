@@ -48,11 +48,11 @@ class GaussianModel:
 
     def head(self) -> Head:
         prototypes, share = self._transfer.prototypes(), self.choice.spread_share
-        slope, bias = prototypes.slope_and_bias(np.vecdot(prototypes.points, prototypes.points))
-        directions = prototypes.metric.pull_back(
-            prototypes.points * (prototypes.scale * slope[:, None])
+        weight, bias, squares = (
+            self.space.whitener.pull_back(prototypes.weights).T,
+            prototypes.bias,
+            None,
         )
-        weight, squares = self.space.whitener.pull_back(directions).T, None
         if share:
             squares, diagonal_weight, diagonal_bias = Spreads(self._transfer).diagonals().coefficients()
             weight = (1 - share) * weight + share * diagonal_weight

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from zslearn.core.types import Array
+from zslearn.estimators.base import FEWEST_CLASSES_TO_HOLD_OUT
 from zslearn.estimators.calibration import Evidence
 from zslearn.estimators.gaussian.spreads import Spreads
 from zslearn.estimators.gaussian.transfer import Transfer
-from zslearn.estimators.base import FEWEST_CLASSES_TO_HOLD_OUT
 
 _SIGNS = np.array([1, -1], np.float32)
 
@@ -68,46 +68,38 @@ def rehearse(transfer: Transfer, folds: list[Fold]) -> Iterator[Trial]:
 
 
 class _Rows:
-    """For a class of n rows with mean m and a draw e, the rows `m ± sqrt((n - 1) / n) e`.
+    """For a class of n rows with mean m and a draw e, the rows `m + reach e`, of either sign.
 
-    Without such a row the mean would be `m ∓ e / sqrt(n (n - 1))`, so that is where a seen
-    class's mean moves while it is scored. Scores have shape (classes, rows of each, rivals).
+    With `reach = sqrt((n - 1) / n)` they are distributed like its real rows. Without such a row
+    the mean would be `m + recoil e`, so a seen class's mean moves there while the row is scored.
+    Scores have shape (classes, rows of each, rivals).
     """
 
     def __init__(self, transfer: Transfer, fold: Fold) -> None:
         self.transfer, self.fold = transfer, fold
-        self.classes = np.concatenate([fold.tried, fold.held])
+        self.classes, self.tried = np.concatenate([fold.tried, fold.held]), slice(len(fold.tried))
         self.rivals = len(transfer.trust) + fold.extra
-        counts = transfer.space.columns.counts[self.classes].astype(np.float32)
-        signs = np.repeat(_SIGNS, transfer.space.draws.shape[1])
-        self.reach = np.sqrt(1 - 1 / counts)[:, None] * signs
-        self.tried = slice(len(fold.tried))
-        n = counts[self.tried]
-        self.recoil = -(transfer.trust[fold.tried] / np.sqrt(n * (n - 1)))[:, None] * signs
-        self.own = (np.arange(len(fold.tried)), slice(None), fold.tried)
+        counts = transfer.space.columns.counts[self.classes, None].astype(np.float32)
+        self.reach = np.sqrt(1 - 1 / counts) * np.repeat(_SIGNS, transfer.space.draws.shape[1])
+        self.recoil = -self.reach[self.tried] / (counts[self.tried] - 1)
 
     def linear_scores(self) -> tuple[Array, Array]:
-        space, tried = self.transfer.space, self.tried
-        prototypes = self.transfer.prototypes(self.fold.held)
-        points, plain = prototypes.points[: self.rivals], space.draws[self.classes]
-        means = prototypes.place(space.means[self.classes])
-        draws = prototypes.place(plain.reshape(-1, plain.shape[2]))
-        along = (draws @ points.T).reshape(*plain.shape[:2], -1)
-        products = (means @ points.T)[:, None] + self.reach[..., None] * _twice(along)
-        lengths = np.vecdot(points, points)
-        slope, bias = prototypes.slope_and_bias(lengths)
-        scores = products * slope + bias
+        space, fold, tried = self.transfer.space, self.fold, self.tried
+        prototypes = self.transfer.prototypes(fold.held)
+        weights, slope = prototypes.weights[: self.rivals], prototypes.slope[: self.rivals]
+        means, draws = space.means[self.classes], space.draws[self.classes]
+        along = _twice((draws.reshape(-1, draws.shape[2]) @ weights.T).reshape(*draws.shape[:2], -1))
+        scores = self.reach[..., None] * along
+        scores += (means @ weights.T + prototypes.bias[: self.rivals])[:, None]
 
-        draws, plain = draws.reshape(plain.shape)[tried], plain[tried]
-        # The second whitening shortens only the part of a draw that lies in this space.
-        outside = space.lengths[self.fold.tried] - np.vecdot(plain, plain)
-        squared = _twice(np.maximum(outside + np.vecdot(draws, draws), 0))
-        row_along_draw = _twice(np.vecdot(means[tried, None], draws)) + self.reach[tried] * squared
-        # The moved mean's squared length gains no term in recoil^2: it keeps the noise of n rows.
-        slope, bias = prototypes.slope_and_bias(
-            lengths[self.fold.tried, None] + 2 * self.recoil * _twice(along[self.own])
+        # Every prototype that leans on a mean moves with it. The term in recoil^2 is left out,
+        # so that the prototypes keep the noise of n rows rather than n - 1.
+        row_along_draw = _twice(np.vecdot(means[tried, None], draws[tried]))
+        row_along_draw += self.reach[tried] * _twice(space.lengths[fold.tried])
+        leaning = self.transfer.leaning(prototypes, fold.tried, fold.held)[: self.rivals].T * slope
+        scores[tried] += (
+            self.recoil[..., None] * leaning[:, None] * (row_along_draw[..., None] - along[tried])
         )
-        scores[self.own] = (products[self.own] + self.recoil * row_along_draw) * slope + bias
         return scores, prototypes.offsets[: self.rivals]
 
     def diagonal_scores(self, spreads: Spreads) -> Array:
@@ -118,8 +110,8 @@ class _Rows:
         flat = rows.reshape(-1, rows.shape[2])
         scores = (np.square(flat) @ squares + flat @ weight + bias).reshape(*rows.shape[:2], -1)
         draws = draws[self.tried]
-        own = spreads.without_draws(diagonals, self.fold.tried, draws, self.recoil[..., None] * draws)
-        scores[self.own] = own.paired(rows[self.tried])
+        own = spreads.without_draws(diagonals, self.fold.tried, draws, self.recoil)
+        scores[np.arange(len(draws)), :, self.fold.tried] = own.paired(rows[self.tried])
         return np.asarray(scores)
 
 

@@ -63,12 +63,13 @@ class Spreads:
         return Diagonals(means, logs.clip(*self._range), doubt)
 
     def without_draws(
-        self, diagonals: Diagonals, classes: Array, draws: Array, moved: Array
+        self, diagonals: Diagonals, classes: Array, draws: Array, recoil: Array
     ) -> Diagonals:
-        """For each of the classes' draws, its class as if it lacked that draw and had `moved`."""
+        """For each of the classes' draws, its class as if it lacked that draw."""
         squares = self._transfer.space.columns.squares[classes, None]
         degrees = self._degrees[classes, None, None]
         lost = self._logs(squares, degrees) - self._logs(np.maximum(squares - draws**2, 0), degrees - 1)
+        moved = (self._transfer.trust[classes, None] * recoil)[..., None] * draws
         return Diagonals(
             diagonals.means[classes, None] + moved,
             diagonals.logs[classes, None] - self._trust[classes, None, None] * lost,

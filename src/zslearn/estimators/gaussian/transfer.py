@@ -9,10 +9,11 @@ from zslearn.core.types import Array
 from zslearn.estimators.gaussian.choice import Choice
 from zslearn.estimators.gaussian.regression import NOBODY, Forecast, regression
 from zslearn.estimators.gaussian.space import Space
-from zslearn.estimators.scatter import Scatter, Whitener
+from zslearn.estimators.scatter import Scatter
 
 _ROWS_WORTH_UNMEASURED = 2.0
 _MOST_ROWS_WORTH = 20.0
+_SHORTEST = 0.01
 
 
 def rows_worth(errors: Array, within: float, counts: Array) -> float:
@@ -37,27 +38,16 @@ def blend(forecast: Forecast, trust: Array, held: Array = NOBODY) -> tuple[Array
 
 @dataclass(frozen=True, eq=False)
 class Prototypes:
-    """`points` lie in a space that `metric`, times `scale`, has whitened once more.
+    """Scores of whitened rows are `rows @ weights.T + bias + offsets`.
 
-    A row's score is its log-density around a point whose length has been levelled toward the
-    `typical` squared length. `offsets` are added to that.
+    That is the log-density around each point times its `slope`, in a metric widened by the `errors`.
     """
 
-    points: Array
-    metric: Whitener
-    scale: float
-    typical: float
-    levelling: float
+    weights: Array
+    bias: Array
     offsets: Array
-
-    def place(self, rows: Array) -> Array:
-        return self.metric(rows).astype(np.float32, copy=False) * self.scale
-
-    def slope_and_bias(self, squared_lengths: Array) -> tuple[Array, Array]:
-        """Score = slope x (row . point) + bias."""
-        squared_lengths = np.maximum(squared_lengths, 1e-4 * self.typical)
-        slope = (self.typical / squared_lengths) ** (self.levelling / 2)
-        return slope, -np.square(slope) * squared_lengths / 2
+    slope: Array
+    errors: Array
 
 
 class Transfer:
@@ -82,20 +72,24 @@ class Transfer:
     def prototypes(self, held: Array = NOBODY) -> Prototypes:
         """As if the `held` classes had no rows."""
         points, errors = blend(self.whitened, self.trust, held)
-        # I + r E'E / n, written as a shrunk covariance times a constant.
-        scatter, share = Scatter.of(errors, len(errors)), self.choice.residual_share
-        level = float(scatter.variances.mean())
-        if share * level == 0:
-            metric, scale = Scatter.of(errors[:0], 0).whitener(1), 1.0
-        else:
-            metric, scale = scatter.whitener(1 / (1 + share * level)), (share + 1 / level) ** -0.5
-        points = metric(points).astype(np.float32, copy=False) * scale
+        weights = _solve_widened(points, errors * (self.choice.residual_share / len(errors)) ** 0.5)
         kept = np.delete(np.arange(len(self.trust)), held)
-        typical = float(np.linalg.norm(points[kept], axis=1).mean()) ** 2 or 1.0
+        lengths = np.sqrt(np.maximum(np.vecdot(points, weights), 0))
+        typical = float(lengths[kept].mean()) or 1.0
+        slope = (typical / np.maximum(lengths, _SHORTEST * typical)) ** self.choice.levelling
         # A class with few rows is nearly unseen, so it gets part of the seen margin back.
         offsets = np.zeros(len(points), np.float32)
         offsets[kept] = self.choice.head_start * (1 - self.trust[kept] / np.median(self.trust))
-        return Prototypes(points, metric, scale, typical, self.choice.levelling, offsets)
+        return Prototypes(
+            weights * slope[:, None], -np.square(slope * lengths) / 2, offsets, slope, errors
+        )
+
+    def leaning(self, prototypes: Prototypes, classes: Array, held: Array) -> Array:
+        """The share of each of these classes' means in every class's weights, before its slope."""
+        units = np.equal.outer(np.arange(len(self.trust)), classes).astype(np.float32)
+        in_points, in_errors = blend(Forecast(self.regression, units), self.trust, held)
+        in_metric = prototypes.weights @ (prototypes.errors.T @ in_errors) / prototypes.slope[:, None]
+        return np.asarray(in_points - self.choice.residual_share / len(in_errors) * in_metric)
 
     @cached_property
     def _guess_weights(self) -> Array:
@@ -106,3 +100,12 @@ class Transfer:
         )
         overlap = guesses @ self.regression.errors(means).ravel()
         return np.asarray(np.linalg.lstsq(guesses @ guesses.T, overlap)[0], np.float32)
+
+
+def _solve_widened(points: Array, factor: Array) -> Array:
+    """`points @ inv(I + F.T @ F)`, where that sum is a shrunk covariance times a constant."""
+    level = float(np.square(factor).sum()) / factor.shape[1]
+    if level == 0:
+        return points
+    solved = Scatter.of(factor, 1).solve(points.T, 1 / (1 + level)).T
+    return np.asarray(solved * (level / (1 + level)), np.float32)
