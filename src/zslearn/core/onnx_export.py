@@ -109,9 +109,12 @@ def _scores(graph: _Graph, head: Head) -> str:
         rows = graph.add("Div", rows, graph.add("Max", lengths, np.finfo(real).tiny))
     if head.centre is not None:
         rows = graph.as_float32(graph.add("Sub", rows, head.centre.astype(real)))
+    scores = rows
     for depth, (weight, bias) in enumerate(head.layers):
-        rows = graph.add("Gemm", graph.add("Relu", rows) if depth else rows, weight, bias)
-    return rows
+        scores = graph.add("Gemm", graph.add("Relu", scores) if depth else scores, weight, bias)
+    if head.squares is not None:
+        scores = graph.add("Gemm", graph.add("Mul", rows, rows), head.squares, scores)
+    return scores
 
 
 def _input_type(head: Head) -> type[np.floating]:
