@@ -27,6 +27,35 @@ DEFAULT_METHOD = "gaussian"
 _METHODS = (
     Method("gaussian", "Gaussian", "Closed-form generative model that tunes itself", "zslearn"),
     Method("meta-vgan", "MetaVGAN", "VAE-GAN meta-learned on disjoint classes", "Verma et al. 2021"),
+    Method("a-czsl", "ACZSL", "Shared and private CVAEs with generative replay", "Ghosh 2021"),
+    Method("meta-cvae", "MetaCVAE", "Meta-VGAN without its discriminator", "Verma et al. 2021"),
+    Method("zsml", "ZSML", "Conditional GAN, meta-learned on disjoint classes", "Verma et al. 2020"),
+    Method("cvae", "CVAE", "Conditional VAE", "Mishra et al. 2018"),
+    Method("se-gzsl", "SEGZSL", "Conditional VAE with a regressor's feedback", "Verma et al. 2018"),
+    Method("f-clswgan", "FCLSWGAN", "Wasserstein GAN guided by a classifier", "Xian et al. 2018"),
+    Method("cycle-uwgan", "CycleUWGAN", "Wasserstein GAN guided by a regressor", "Felix et al. 2018"),
+    Method(
+        "eszsl", "ESZSL", "Bilinear ridge regression in closed form", "Romera-Paredes and Torr 2015"
+    ),
+    Method("sae", "SAE", "Linear semantic autoencoder in closed form", "Kodirov et al. 2017"),
+    Method("ale", "ALE", "Bilinear score with a rank-weighted hinge", "Akata et al. 2016"),
+    Method("devise", "DeViSE", "Bilinear score with a hinge", "Frome et al. 2013"),
+    Method(
+        "class-norm",
+        "ClassNorm",
+        "MLP prototypes, standardised across classes",
+        "Skorokhodov and Elhoseiny 2021",
+    ),
+    Method(
+        "seq-cvae",
+        "SeqCVAE",
+        "Conditional VAE trained in sequence, with no memory",
+        "Gautam et al. 2020",
+    ),
+    Method(
+        "czsl-cv", "CZSLCV", "Conditional VAE with stored rows and distillation", "Gautam et al. 2020"
+    ),
+    Method("agem", "AGEM", "Prototype network with projected gradients", "Chaudhry et al. 2019"),
 )
 METHODS = {method.name: method for method in _METHODS}
 

@@ -1,7 +1,7 @@
 """The base of every method that generates features: sampling, and a head built on the samples."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, cast
 
 import numpy as np
@@ -105,6 +105,15 @@ class GenerativeClassifier(NeuralClassifier):
             means[chunk] = rows.reshape(len(classes), _MEAN_SAMPLES, width).mean(axis=1)
         return means
 
+    @property
+    def _head_scaling(self) -> RowScaling:
+        """The "mlp" head takes rows at unit length, where no other scaling stands in the way."""
+        return RowScaling(unit=self.scaling == "unit" or (self.head, self.scaling) == ("mlp", "none"))
+
+    def _head(self, learned: Learned, table: ClassTable, counts: Array) -> Head:
+        head = super()._head(learned, table, counts)
+        return replace(head, scaling=self._head_scaling) if self._head_scaling.unit else head
+
     def _classifier_epochs(self, task_number: int) -> int:
         return self.classifier_epochs
 
@@ -125,6 +134,5 @@ class GenerativeClassifier(NeuralClassifier):
             batch_size=self.classifier_batch_size,
             adam=AdamSettings(self.classifier_rate, weight_decay=self.classifier_decay),
         )
-        # Real rows reach the head at unit length, so generated ones must too.
-        X = RowScaling(unit=self.scaling == "unit")(X)
+        X = self._head_scaling(X)
         return classifier_trainer(X, y, len(table), plan, Runtime.of(self.device, self.tuned), seed)

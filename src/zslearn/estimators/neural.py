@@ -13,21 +13,16 @@ import torch
 from zslearn.core.arrays import nest, section
 from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError
-from zslearn.core.head import Head
 from zslearn.core.types import Array
 from zslearn.estimators.memory import KEEPS_ROWS, Memory, memorise, stored_rows
 from zslearn.estimators.moments import Moments, accumulated, padded
+from zslearn.estimators.scaled import ScaledClassifier
 from zslearn.estimators.scalers import (
-    DescriptionScaler,
-    DescriptionScaling,
-    FeatureScaler,
-    FeatureScaling,
-    pack_scalers,
     unpack_scalers,
 )
 from zslearn.estimators.settings import Count, Fraction, Positive, Weight
 from zslearn.estimators.task import Learned, Task
-from zslearn.estimators.validated import Judge, ValidatedClassifier
+from zslearn.estimators.validated import Judge
 from zslearn.nn.adam import AdamSettings
 from zslearn.nn.batch import Rows
 from zslearn.nn.checkpoint import Checkpoint
@@ -42,17 +37,14 @@ _RUNS = ("trial", "final")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class NeuralClassifier(ValidatedClassifier):
+class NeuralClassifier(ScaledClassifier):
     """A subclass supplies `_objective` and `_scaled_head`. docs/settings.md explains the settings."""
 
-    scaling: FeatureScaling = "auto"
-    description_scaling: DescriptionScaling = "centred"
     steps: Count = 1000
     task_steps: Count = 150
     epochs: Count | None = None
     patience: Count = 3
     batch_size: Count = 128
-    balanced: bool = True
     learning_rate: Positive = 1e-3
     momentum: Fraction = 0.9
     weight_decay: Weight = 0.0
@@ -68,10 +60,6 @@ class NeuralClassifier(ValidatedClassifier):
     @abstractmethod
     def _objective(self, problem: Problem) -> Objective:
         """Fresh networks for this problem."""
-
-    @abstractmethod
-    def _scaled_head(self, learned: Learned, table: ClassTable) -> Head:
-        """A head of scaled rows."""
 
     def planned_steps(self, rows: int, task_number: int = 0) -> int:
         """The steps of one training run on this many rows, unless it stops early."""
@@ -102,9 +90,6 @@ class NeuralClassifier(ValidatedClassifier):
         noise = rng.standard_normal((len(y), moments.scatter.width), dtype=np.float32)
         return moments.means[y] + noise * np.sqrt(moments.scatter.variances, dtype=np.float32)
 
-    def _head(self, learned: Learned, table: ClassTable, counts: Array) -> Head:
-        return unpack_scalers(learned.arrays)[0].before(self._scaled_head(learned, table))
-
     def _learn(self, learned: Learned, task: Task) -> Learned:
         learned = super()._learn(learned, task)
         for run in _RUNS if self.checkpoint else ():
@@ -116,7 +101,9 @@ class NeuralClassifier(ValidatedClassifier):
 
         def current() -> Learned:
             weights = trainer.objective.lasting_weights()
-            return learned.updated(nest("weights", {n: w.cpu().numpy() for n, w in weights.items()}))
+            return learned.without("weights").updated(
+                nest("weights", {n: w.cpu().numpy() for n, w in weights.items()})
+            )
 
         run = trainer.train(
             f"{self.name}, {'trial run' if task.is_trial else 'training'}",
@@ -128,10 +115,7 @@ class NeuralClassifier(ValidatedClassifier):
 
     def _prepare(self, learned: Learned, task: Task) -> tuple[Learned, Trainer]:
         """All that a task changes but the weights, and a trainer for those."""
-        if not task.number:
-            features = FeatureScaler.fit(task.X, self.scaling)
-            descriptions = DescriptionScaler.fit(task.table, task.seen, self.description_scaling)
-            learned = learned.updated(pack_scalers(features, descriptions))
+        learned = self._with_scalers(learned, task)
         new_X = unpack_scalers(learned.arrays)[0](task.X)
         old_X, old_y = self._recall(learned, task)
         X, y = np.concatenate([new_X, old_X]), np.concatenate([task.y, old_y])
@@ -161,10 +145,10 @@ class NeuralClassifier(ValidatedClassifier):
 
     def _take_note(self, learned: Learned, task: Task, X: Array) -> Learned:
         classes = len(task.table)
-        first_task = padded(learned.arrays.get("first_task", np.empty(0, np.int64)), classes, -1)
-        first_task[task.seen & (first_task < 0)] = task.number
+        latest_task = padded(learned.arrays.get("latest_task", np.empty(0, np.int64)), classes, -1)
+        latest_task[task.y] = task.number
         moments = accumulated(learned.arrays, X, task.y, classes)
-        arrays = {"first_task": first_task} | moments.pack()
+        arrays = {"latest_task": latest_task} | moments.pack()
         if self.memory in KEEPS_ROWS:
             arrays |= memorise(
                 self.memory,
@@ -182,8 +166,9 @@ class NeuralClassifier(ValidatedClassifier):
         return Problem(
             len(features.shift),
             features.non_negative,
+            features.scaled_length,
             torch.from_numpy(descriptions(table)),
-            padded(learned.arrays["first_task"], len(table), -1),
+            padded(learned.arrays["latest_task"], len(table), -1),
             learned.notes["task"],
         )
 

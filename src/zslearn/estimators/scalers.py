@@ -18,13 +18,18 @@ _LIKE_COLUMNS = 10.0  # spreads within this factor suggest an embedding rather t
 
 @dataclass(frozen=True, eq=False)
 class FeatureScaler:
-    """`(rows(X) - shift) / spread`. `length` is the typical row's before it was made 1."""
+    """`(rows(X) - shift) / spread`.
+
+    `length` is the typical row's before it was made 1. `non_negative` and `scaled_length`, a root
+    mean square, describe the scaled training rows.
+    """
 
     rows: RowScaling
     shift: Array
     spread: Array
     length: float
-    non_negative: bool
+    non_negative: bool = False
+    scaled_length: float = 1.0
 
     @classmethod
     def fit(cls, X: Array, kind: FeatureScaling) -> "FeatureScaler":
@@ -44,7 +49,9 @@ class FeatureScaler:
             # A constant column says nothing yet; this keeps it from shouting if it ever moves.
             spread = np.where(spread > 0, spread, np.maximum(np.abs(shift), spread.max() or 1))
         length = float(row_lengths(rows.rooted(X)).mean()) if rows.unit else 1.0
-        return cls(rows, shift, spread, length, bool((scaled.min(axis=0) >= shift).all()))
+        result = cls(rows, shift, spread, length)(X)
+        scaled_length = float(np.sqrt(np.vecdot(result, result).mean())) or 1.0
+        return cls(rows, shift, spread, length, bool(result.min() >= 0), scaled_length)
 
     def __call__(self, X: Array) -> Array:
         scaled = self.rows(X)

@@ -38,9 +38,14 @@ class Episodes:
         self.ways = min(ways, max(1, len(self._rows_of) // 2))
         self.support_shots, self.query_shots = support_shots, query_shots
 
-    def draw(self, rng: np.random.Generator) -> Episode:
-        count = 2 * self.ways if self.disjoint else self.ways
-        chosen = rng.choice(len(self._rows_of), count, replace=False)
+    def draw(self, tasks: int, rng: np.random.Generator) -> list[Episode]:
+        """The classes are halved once for all tasks, so that pooled tasks are disjoint too."""
+        halves = np.array_split(rng.permutation(len(self._rows_of)), 2)
+        return [self._episode(halves, rng) for _ in range(tasks)]
+
+    def _episode(self, halves: list[Array], rng: np.random.Generator) -> Episode:
+        sides = halves if self.disjoint else halves[:1]
+        chosen = np.concatenate([rng.choice(side, self.ways, replace=False) for side in sides])
         picks = [self._pick(self._rows_of[position], rng) for position in chosen]
         return Episode(
             np.concatenate([rows[: self.support_shots] for rows in picks[: self.ways]]),

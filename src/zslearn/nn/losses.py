@@ -55,4 +55,5 @@ def gradient_penalty(critic: Callable[[Tensor], Tensor], real: Tensor, fake: Ten
     share = torch.rand(len(real), 1, device=real.device).to(real.dtype)
     between = torch.lerp(real, fake, share).requires_grad_()
     (slope,) = torch.autograd.grad(critic(between).sum(), between, create_graph=True)
-    return (precise(slope).norm(dim=1) - 1).square().mean()
+    steepness = (precise(slope).square().sum(dim=1) + 1e-12).sqrt()  # twice differentiable at zero
+    return (steepness - 1).square().mean()

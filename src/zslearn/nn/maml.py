@@ -30,7 +30,7 @@ class MetaUpdate:
     def __call__(
         self, game: Game, players: tuple[str, ...], rng: np.random.Generator
     ) -> tuple[Weights, Losses]:
-        episodes = [self.episodes.draw(rng) for _ in range(self.tasks)]
+        episodes = self.episodes.draw(self.tasks, rng)
         first, *others = [Episode.pool(episodes)] if self.pooled else episodes
         mean, losses = self.gradients(game, first, players)
         for count, episode in enumerate(others, start=2):

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import ClassVar, TypeAlias
 
+import torch
 from torch import Tensor, nn
 
 from zslearn.core.types import Array
@@ -18,14 +19,16 @@ Losses: TypeAlias = dict[str, Terms]
 class Problem:
     """What an objective is built for.
 
-    `descriptions` covers every class, `first_task` is the task in which each got its first rows
-    (-1 if it is unseen), and `task` is the number of the latest task.
+    `descriptions` covers every class, `latest_task` is the last task in which each had rows
+    (-1 if it is unseen), and `task` is the number of the current task. `row_length` is the root
+    mean square length of the scaled rows.
     """
 
     width: int
     non_negative: bool
+    row_length: float
     descriptions: Tensor
-    first_task: Array
+    latest_task: Array
     task: int
 
     @property
@@ -34,11 +37,15 @@ class Problem:
 
     @property
     def seen(self) -> Array:
-        return self.first_task >= 0
+        return self.latest_task >= 0
 
     @property
     def seen_count(self) -> int:
         return int(self.seen.sum())
+
+    def describe(self, classes: Array) -> Tensor:
+        """The descriptions where this mask is true."""
+        return self.descriptions[torch.from_numpy(classes)]
 
 
 class Objective(nn.Module):
@@ -78,6 +85,12 @@ class GenerativeObjective(Objective):
 
 
 class CompatibilityObjective(Objective):
+    seen_descriptions: Tensor
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__()
+        self.register_buffer("seen_descriptions", problem.describe(problem.seen), persistent=False)
+
     def prototypes(self, descriptions: Tensor) -> Tensor:
         """One vector a class, whose product with a row is that class's score."""
         raise NotImplementedError

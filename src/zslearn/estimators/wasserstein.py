@@ -1,0 +1,41 @@
+"""The settings of methods that are built on a guided Wasserstein GAN."""
+
+import math
+from dataclasses import dataclass, replace
+
+from zslearn.estimators.generative import GenerativeClassifier
+from zslearn.estimators.settings import Count, Fraction, Positive, Weight
+from zslearn.nn.loop import Schedule
+from zslearn.nn.objective import Problem
+from zslearn.nn.wgan import WganShape
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class WassersteinClassifier(GenerativeClassifier):
+    steps: Count = 600
+    learning_rate: Positive = 1e-3
+    momentum: Fraction = 0.5
+    latent_like_descriptions: bool = False
+    critic_hidden: Count = 512
+    critic_steps: Count = 2
+    penalty_weight: Weight = 10.0
+    guide_weight: Weight = 0.01
+    guide_epochs: Count = 10
+
+    def _latent(self, description_width: int) -> int:
+        return description_width if self.latent_like_descriptions else self.latent
+
+    def _schedule(self, steps: int, rows: int) -> Schedule:
+        guide_steps = self.guide_epochs * math.ceil(rows / self.batch_size)
+        return replace(super()._schedule(steps, rows), pretraining_steps=guide_steps)
+
+    def _shape(self, problem: Problem) -> WganShape:
+        return WganShape(
+            self.hidden,
+            self.critic_hidden,
+            self._latent(problem.description_width),
+            self.dropout,
+            self.critic_steps,
+            self.penalty_weight,
+            self.guide_weight,
+        )

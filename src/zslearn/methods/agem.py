@@ -1,0 +1,44 @@
+"""A-GEM: a prototype classifier whose steps may not raise the loss on a memory of old rows.
+
+Chaudhry, Ranzato, Rohrbach and Elhoseiny, "Efficient Lifelong Learning with A-GEM", ICLR 2019.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from zslearn.core.types import Array
+from zslearn.estimators.compatibility import CompatibilityClassifier
+from zslearn.estimators.memory import Memory
+from zslearn.estimators.settings import Count, Positive
+from zslearn.nn.game import Update
+from zslearn.nn.objective import Objective, Problem
+from zslearn.nn.prototypes import PrototypeNetwork
+from zslearn.nn.updates import Batches, ProjectedUpdate
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class AGEM(CompatibilityClassifier):
+    """Its model file holds real training rows."""
+
+    name = "agem"
+
+    memory: Memory = "ring"
+    memory_rows: Count = 10
+    hidden: Count = 512
+    logit_scale: Positive = 25.0
+    learning_rate: Positive = 5e-4
+
+    def _objective(self, problem: Problem) -> Objective:
+        return PrototypeNetwork(problem, self.hidden, self.logit_scale, class_norm=False)
+
+    def _update(self, y: Array, is_new: Array) -> Update:
+        if is_new.all():
+            return super()._update(y, is_new)
+        new, old = np.flatnonzero(is_new), np.flatnonzero(~is_new)
+        return ProjectedUpdate(self._batches(y, new), self._batches(y, old))
+
+    def _batches(self, y: Array, rows: Array) -> Batches:
+        return Batches(
+            rows, self.batch_size, 1 / np.bincount(y[rows])[y[rows]] if self.balanced else None
+        )

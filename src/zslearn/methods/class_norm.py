@@ -1,0 +1,33 @@
+"""Class normalisation: an MLP from descriptions to prototypes, standardised across classes.
+
+Skorokhodov and Elhoseiny, "Class Normalization for (Continual)? Generalized Zero-Shot Learning",
+ICLR 2021.
+"""
+
+from dataclasses import dataclass, replace
+
+from zslearn.estimators.compatibility import CompatibilityClassifier
+from zslearn.estimators.settings import Count, Positive, Share, Weight
+from zslearn.nn.loop import Schedule
+from zslearn.nn.objective import Objective, Problem
+from zslearn.nn.prototypes import PrototypeNetwork
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ClassNorm(CompatibilityClassifier):
+    """The learning rate falls tenfold after the share `decay_after` of the steps."""
+
+    name = "class-norm"
+
+    hidden: Count = 1024
+    logit_scale: Positive = 25.0
+    batch_size: Count = 256
+    learning_rate: Positive = 5e-4
+    weight_decay: Weight = 1e-4
+    decay_after: Share = 1.0
+
+    def _objective(self, problem: Problem) -> Objective:
+        return PrototypeNetwork(problem, self.hidden, self.logit_scale, class_norm=True)
+
+    def _schedule(self, steps: int, rows: int) -> Schedule:
+        return replace(super()._schedule(steps, rows), decay_after=self.decay_after * steps)

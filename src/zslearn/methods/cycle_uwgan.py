@@ -1,0 +1,50 @@
+"""Cycle-(U)WGAN: a Wasserstein GAN whose rows must regress back to their descriptions.
+
+Felix, Kumar, Reid and Carneiro, "Multi-modal Cycle-consistent Generalized Zero-Shot Learning",
+ECCV 2018.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from zslearn.estimators.wasserstein import WassersteinClassifier
+from zslearn.nn.batch import Batch, Descriptions
+from zslearn.nn.losses import squared_error
+from zslearn.nn.objective import Objective, Problem, Terms
+from zslearn.nn.wgan import GuidedWgan, WganShape
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CycleUWGAN(WassersteinClassifier):
+    """`unseen_cycle` is the "U": unseen classes' descriptions, never their rows, join the cycle."""
+
+    name = "cycle-uwgan"
+
+    unseen_cycle: bool = True
+
+    def _objective(self, problem: Problem) -> Objective:
+        return CycleWgan(problem, self._shape(problem), self.unseen_cycle)
+
+
+class CycleWgan(GuidedWgan):
+    unseen: Tensor
+
+    def __init__(self, problem: Problem, shape: WganShape, unseen_cycle: bool) -> None:
+        super().__init__(problem, shape, problem.description_width)
+        self.register_buffer("unseen", problem.describe(~problem.seen & unseen_cycle), persistent=False)
+
+    def guide_error(self, x: Tensor, batch: Batch) -> Tensor:
+        return self.cycle_error(x, batch.a)
+
+    def cycle_error(self, x: Tensor, a: Descriptions) -> Tensor:
+        return 2 * squared_error(self.guide(x), a.per_row)
+
+    def generator_terms(self, fake: Tensor, batch: Batch) -> Terms:
+        terms = super().generator_terms(fake, batch)
+        if len(self.unseen):
+            a = Descriptions.of(self.unseen, torch.randint(len(self.unseen), (len(fake),)).numpy())
+            error = self.cycle_error(self.generator.from_prior(a), a)
+            terms["unseen cycle"] = self.shape.guide_weight * error
+        return terms

@@ -1,0 +1,143 @@
+from itertools import product
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import zslearn as zs
+from zslearn.nn.batch import Rows
+from zslearn.nn.episodes import Episode, Episodes
+from zslearn.nn.game import Game
+from zslearn.nn.maml import MetaUpdate
+from zslearn.nn.objective import Problem
+
+CLASSES = np.repeat(np.arange(6), 4)
+EPISODE = Episode(np.arange(12), np.arange(12, 24))
+PLAYERS = ("generator", "discriminator")
+RATES = {"generator": 0.3, "discriminator": 0.2}
+
+
+def make_game(gan_loss="logistic"):
+    torch.manual_seed(0)
+    descriptions = torch.randn(6, 3, dtype=torch.float64)
+    sizes = {"hidden": 5, "encoder_hidden": 4, "discriminator_hidden": 4, "latent": 2}
+    model = zs.MetaVGAN(None, gan_loss=gan_loss, adversarial_weight=1.0, dropout=0.2, **sizes)
+    objective = model._objective(Problem(4, False, 2.0, descriptions, np.zeros(6, int), 0)).double()
+    return Game(objective, Rows(torch.randn(24, 4).double(), CLASSES, descriptions, np.ones(6, bool)))
+
+
+def make_update(**settings):
+    return MetaUpdate(Episodes(CLASSES, 2, 2, 2, True), **{"tasks": 1, "rates": RATES} | settings)
+
+
+def loss_and_gradients(game, weights, rows):
+    """Each player's loss and own gradient, by plain autograd on fresh leaves."""
+    leaves = {name: weight.detach().requires_grad_() for name, weight in weights.items()}
+    totals = {p: sum(terms.values()) for p, terms in game.losses(leaves, rows, PLAYERS).items()}
+    gradients = {
+        name: torch.autograd.grad(totals[player], leaves[name], retain_graph=True)[0]
+        for player in PLAYERS
+        for name in game.owned[player]
+    }
+    return totals, gradients
+
+
+def after_adaptation(game, weights, inner_steps, rates=RATES):
+    torch.manual_seed(1)
+    for _ in range(inner_steps):
+        _, gradients = loss_and_gradients(game, weights, EPISODE.support)
+        weights = {
+            name: weights[name] - rates.get(player, 0) * gradients[name]
+            for player in PLAYERS
+            for name in game.owned[player]
+        }
+    return loss_and_gradients(game, weights, EPISODE.query)
+
+
+@pytest.mark.parametrize(
+    ("gan_loss", "inner_steps"), list(product(["logistic", "least-squares", "wasserstein"], [1, 2]))
+)
+def test_second_order_gradient_matches_finite_differences(gan_loss, inner_steps):
+    game = make_game(gan_loss)
+    torch.manual_seed(1)
+    found, _ = make_update(inner_steps=inner_steps, second_order=True).gradients(game, EPISODE, PLAYERS)
+    for player in PLAYERS:
+        direction = {name: torch.randn_like(game.weights[name]) for name in game.owned[player]}
+        ends = [
+            after_adaptation(
+                game, {n: w + h * direction.get(n, 0) for n, w in game.weights.items()}, inner_steps
+            )
+            for h in (1e-7, -1e-7)
+        ]
+        slope = (ends[0][0][player] - ends[1][0][player]).item() / 2e-7
+        assert sum((found[n] * d).sum().item() for n, d in direction.items()) == pytest.approx(
+            slope, rel=1e-4
+        )
+
+
+def test_first_order_gradient_is_the_query_gradient_at_the_adapted_weights():
+    game = make_game()
+    before = {name: weight.clone() for name, weight in game.weights.items()}
+    torch.manual_seed(1)
+    found, _ = make_update(inner_steps=2).gradients(game, EPISODE, PLAYERS)
+    torch.testing.assert_close(found, after_adaptation(game, game.weights, 2)[1])
+    torch.testing.assert_close(game.weights, before)
+
+
+def test_a_player_without_meta_learning_is_not_adapted_and_sees_both_sets():
+    game, rates = make_game(), {"generator": 0.3}
+    torch.manual_seed(1)
+    found, _ = make_update(rates=rates).gradients(game, EPISODE, PLAYERS)
+    query = after_adaptation(game, game.weights, 1, rates)[1]
+    torch.manual_seed(1)
+    support = loss_and_gradients(game, game.weights, EPISODE.support)[1]
+    expected = query | {name: (query[name] + support[name]) / 2 for name in game.owned["discriminator"]}
+    torch.testing.assert_close(found, expected)
+
+
+def test_the_unadapted_query_loss_is_added_with_its_weight():
+    game = make_game()
+    torch.manual_seed(1)
+    found, _ = make_update(unadapted_weight=0.5).gradients(game, EPISODE, PLAYERS)
+    adapted = after_adaptation(game, game.weights, 1)[1]
+    unadapted = loss_and_gradients(game, game.weights, EPISODE.query)[1]
+    torch.testing.assert_close(found, {name: adapted[name] + 0.5 * unadapted[name] for name in found})
+
+
+def test_per_task_updates_average_the_tasks():
+    game, update = make_game(), make_update(tasks=3, pooled=False)
+    torch.manual_seed(1)
+    found, _ = update(game, PLAYERS, np.random.default_rng(0))
+    torch.manual_seed(1)
+    rng = np.random.default_rng(0)
+    each = [update.gradients(game, episode, PLAYERS)[0] for episode in update.episodes.draw(3, rng)]
+    torch.testing.assert_close(found, {name: sum(g[name] for g in each) / 3 for name in found})
+
+
+@given(st.lists(st.integers(1, 12), min_size=2, max_size=30), st.integers(0, 99))
+def test_episodes_have_disjoint_classes_and_shrink_to_what_exists(counts, seed):
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.repeat(np.arange(len(counts)), counts))
+    (episode,) = Episodes(y, 10, 5, 3, disjoint=True).draw(1, rng)
+    assert not set(y[episode.support]) & set(y[episode.query])
+    for rows, shots in ((episode.support, 5), (episode.query, 3)):
+        classes, drawn = np.unique(y[rows], return_counts=True)
+        assert len(classes) == min(10, len(counts) // 2) and len(set(rows)) == len(rows)
+        assert drawn.tolist() == [min(shots, counts[c]) for c in classes]
+
+
+def test_shared_episodes_query_other_rows_of_the_support_classes():
+    y = np.repeat(np.arange(30), 8)
+    (episode,) = Episodes(y, 10, 5, 3, disjoint=False).draw(1, np.random.default_rng(0))
+    assert set(y[episode.support]) == set(y[episode.query])
+    assert not set(episode.support) & set(episode.query)
+
+
+def test_a_pooled_step_keeps_its_query_classes_out_of_every_support_set():
+    y = np.repeat(np.arange(40), 5)
+    for seed in range(20):
+        pooled = Episode.pool(Episodes(y, 10, 5, 3, True).draw(4, np.random.default_rng(seed)))
+        assert not set(y[pooled.support]) & set(y[pooled.query])
+        assert (len(pooled.support), len(pooled.query)) == (200, 120)
