@@ -183,3 +183,18 @@ def test_the_command_sweeps_and_writes_tables(evaluate_command, tmp_path):
 def test_a_mistake_exits_with_status_2(evaluate_command, options, message):
     done = evaluate_command(*options)
     assert done.exit_code == 2 and message in done.stderr
+
+
+def test_test_rows_that_repeat_training_rows_are_pointed_out():
+    assert not zs.evaluate(Ridge(DATA.classes), DATA).notes
+    X = np.vstack([DATA.train.X[:7], DATA.test.X[7:]], dtype=np.float64)
+    result = zs.evaluate(Ridge(DATA.classes), replace(DATA, test=replace(DATA.test, X=X)))
+    assert result.notes[0].startswith("7 test rows equal a training row")
+
+
+def test_each_cell_gets_a_checkpoint_of_its_own(tmp_path):
+    settings = {"steps": 3, "hidden": 8, "checkpoint": str(tmp_path / "run"), "checkpoint_seconds": 0}
+    (tmp_path / "run.trial").write_text("another run's")
+    model = zs.create("cvae", DATA.classes, **settings)
+    assert len(zs.evaluate(model, DATA, shots=2, seeds=2).runs) == 2
+    assert (tmp_path / "run.trial").read_text() == "another run's"

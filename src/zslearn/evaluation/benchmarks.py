@@ -80,6 +80,7 @@ def download_archive(root: Path, url: str = ARCHIVE_URL) -> None:
 
     if (root / _ARCHIVE).exists():
         return
+    pooch.get_logger().setLevel("WARNING")  # it would give advice meant for programmers
     root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".download-", dir=root) as scratch:
         try:

@@ -1,8 +1,8 @@
 """How long cells will take, extrapolated from a few timed steps of each method."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,9 @@ from sklearn.base import clone
 from zslearn.core.dataset import Dataset
 from zslearn.evaluation.cell import Cell, Trial
 from zslearn.evaluation.draws import draw
+from zslearn.evaluation.lineup import known_to
 
-_SHORTEST = {"epochs": None, "steps": 1, "classifier_epochs": 1, "samples": 1}
+_SHORTEST = {"epochs": None, "steps": 1, "classifier_epochs": 1, "samples": 1, "guide_epochs": 1}
 _PROBE_SHOTS = 8
 _CLEAR_SECONDS = 0.2  # a difference in time that stands out from the noise
 
@@ -53,11 +54,11 @@ def _measure(trial: Trial, dataset: Dataset) -> _Rates:
     examples, settings = rows.examples(dataset, rows.train[first_task]), trial.settings
 
     def timed(**changes: Any) -> float:
-        own = {name: value for name, value in (_SHORTEST | changes).items() if name in settings}
+        own = known_to(trial.model, _SHORTEST | changes)
         model = clone(trial.model).set_params(calibrate=False, tune=False, random_state=0, **own)
-        start = time.perf_counter()
+        start = perf_counter()
         model.fit(examples)
-        return time.perf_counter() - start
+        return perf_counter() - start
 
     fixed = min(timed(), timed())  # the first fit also warms up torch
 

@@ -29,6 +29,12 @@ def share_settings(methods: Iterable[str], classes: ClassTable, settings: Json) 
     }
 
 
+def known_to(model: ZeroShotClassifier, settings: Mapping[str, Any]) -> Json:
+    """Those of the settings that this model has."""
+    known = model.get_params(deep=False)
+    return {name: value for name, value in settings.items() if name in known}
+
+
 def labelled(name: str, settings: Json) -> str:
     shown = ", ".join(f"{setting}={value}" for setting, value in settings.items())
     return f"{name} ({shown})" if shown else name
@@ -47,8 +53,7 @@ def trials_of(
     for label, model in zip(
         models if isinstance(models, Mapping) else _labels(given), given, strict=True
     ):
-        own = {name: values for name, values in grid.items() if name in model.get_params(deep=False)}
-        for settings in ParameterGrid(own):
+        for settings in ParameterGrid(known_to(model, grid)):
             variants.append((labelled(label, settings), clone(model).set_params(**settings)))
     return [Trial(label, model, count, tasks) for count in shots for label, model in variants]
 

@@ -59,6 +59,7 @@ def describe_data(dataset: Dataset) -> Json:
         "width": dataset.train.X.shape[1],
         "train_rows": len(dataset.train),
         "test_rows": 0 if dataset.test is None else len(dataset.test),
+        "test_rows_in_train": _repeated_rows(dataset),
         "encoder": encoder_to_json(dataset.train.encoder),
         "hashes": {
             "classes": table_digest(dataset.classes),
@@ -66,6 +67,16 @@ def describe_data(dataset: Dataset) -> Json:
             "test": examples_digest(dataset.test),
         },
     }
+
+
+def _repeated_rows(dataset: Dataset) -> int:
+    if dataset.test is None:
+        return 0
+    train, test = (
+        np.array([hash(np.asarray(row, np.float32).tobytes()) for row in examples.X])
+        for examples in (dataset.train, dataset.test)
+    )
+    return int(np.isin(test, train).sum())
 
 
 @cache

@@ -12,13 +12,20 @@ from zslearn.core.types import Json
 from zslearn.evaluation.benchmarks import Benchmark, find_benchmarks, read_benchmark
 from zslearn.evaluation.cell import Trial
 from zslearn.evaluation.duration import estimate_seconds
-from zslearn.evaluation.lineup import labelled, share_settings
+from zslearn.evaluation.lineup import known_to, labelled, share_settings
 from zslearn.evaluation.provenance import describe_data, digest
 from zslearn.evaluation.results import Result
 from zslearn.evaluation.runner import Plan
 from zslearn.methods.factory import create
 
-QUICK = {"epochs": None, "steps": 10, "task_steps": 5, "classifier_epochs": 2, "samples": 20}
+QUICK = {
+    "epochs": None,
+    "steps": 10,
+    "task_steps": 5,
+    "classifier_epochs": 2,
+    "samples": 20,
+    "guide_epochs": 1,
+}
 
 Published = dict[str, dict[str, float]]
 
@@ -147,7 +154,11 @@ class Reproduction:
     def _trials(self, benchmark: Benchmark) -> list[Trial]:
         classes, preset = benchmark.dataset.classes, None if self.defaults else f"paper-{benchmark.key}"
         methods = {line.method for _, line in self._lines}
-        changes = share_settings(methods, classes, (QUICK if self.quick else {}) | self.settings)
+        changes = share_settings(methods, classes, self.settings)
+        if self.quick:
+            changes = {
+                name: known_to(create(name, classes), QUICK) | own for name, own in changes.items()
+            }
         return [
             Trial(
                 labelled(line.method, line.settings),

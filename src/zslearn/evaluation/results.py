@@ -1,5 +1,6 @@
 """A trial's runs taken together, and paired comparisons between trials."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -83,9 +84,17 @@ class Result(Mapping[str, float]):
         return {name: Estimate.of([run[name] for run in self.runs]) for name in names}
 
     @property
+    def warnings(self) -> list[str]:
+        """What the fits warned of. A warning repeated with other numbers in it counts once."""
+        texts = [text for run in self.runs for text in run["warnings"]]
+        return list({re.sub(r"\d+", "", text): text for text in texts}.values())
+
+    @property
     def notes(self) -> list[str]:
         """What a reader must know to interpret the figures."""
         notes = []
+        if repeated := self.data["test_rows_in_train"]:
+            notes.append(f"{repeated:,} test rows equal a training row, which flatters the figures.")
         for run in self.runs:
             notes.append(run["draw"]["note"])
             if self.shots and run["draw"]["fewest_shots"] < self.shots:

@@ -179,9 +179,7 @@ def _warn(results: Sequence[Result]) -> None:
     """Each message once, here, wherever its run took place."""
     messages = []
     for result in results:
-        # Seeds repeat a warning with other numbers in it, so one run speaks for all.
-        warned: list[str] = max((run["warnings"] for run in result.runs), key=len, default=[])
-        messages += [f"{result.label}: {text}" for text in warned]
+        messages += [f"{result.label}: {text}" for text in result.warnings]
         messages += [
             f"{result.label}, shots {result.shots or 'all'}, seed {run['seed']} failed: {run['error']}"
             for run in result.failures

@@ -1,10 +1,12 @@
 """Where cells run. Each way yields a cell with its run or failure as soon as it ends."""
 
 import copy
+import io
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
+from contextlib import redirect_stderr
 
 from zslearn.core.dataset import Dataset
 from zslearn.core.errors import InputError, warn
@@ -68,5 +70,6 @@ def on_cluster(cells: Sequence[Cell], dataset: Dataset, scheduler: str) -> Itera
 
 def _attempt(number: int, cell: Cell, dataset: Dataset) -> tuple[int, Json]:
     # Warning filters, torch's random state and the CPU clock all belong to the whole process.
-    with _ONE_CELL_A_PROCESS:
+    # Standard error is put aside so that workers draw no progress bars over each other.
+    with _ONE_CELL_A_PROCESS, redirect_stderr(io.StringIO()):
         return number, cell.attempt(dataset)

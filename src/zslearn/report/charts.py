@@ -23,6 +23,7 @@ _COLOURS = (
 )
 _DASHES = ("-", "--", ":", "-.")
 _LONGEST_LABEL = 44
+_MEAN_AND_SPREAD = "Mean and standard deviation over seeds."
 _STYLE: Any = {
     "svg.fonttype": "none",  # the browser draws the text, so names in any script show
     "svg.hashsalt": "zslearn",
@@ -82,19 +83,17 @@ def describing(result: Result) -> list[Chart]:
 
 def _bars(results: Sequence[Result]) -> Chart:
     names = ("zsl", "h") if results[0].tasks is None else ("msa", "mua", "mh")
-    figure, panels = _figure(len(names), size=(10, 0.7 + 0.27 * len(results)), sharey=True)
+    figure, panels = _figure(len(names), size=(10, 0.7 + 0.27 * len(results)), sharex=True, sharey=True)
     places, colours = np.arange(len(results)), [look["color"] for look in _looks(results)]
     for panel, name in zip(panels, names, strict=True):
         estimates = [result.estimates[name] for result in results]
-        means, reach = [e.mean for e in estimates], [e.high - e.mean for e in estimates]
+        means, reach = [e.mean for e in estimates], [e.spread for e in estimates]
         panel.barh(places, means, 0.66, xerr=reach, color=colours, error_kw={"lw": 1})
-        panel.set(title=f"{results[0].headings[name]} (%)", xlim=(0, 100))
+        panel.set(title=f"{results[0].headings[name]} (%)")
         panel.grid(visible=False, axis="y")
     panels[0].set_yticks(places, _names(results))
     panels[0].set_ylim(len(results) - 0.4, -0.6)
-    return _chart(
-        figure, "Side by side", "Means over seeds. Two or more give a 95% interval.", wide=True
-    )
+    return _chart(figure, "Side by side", _MEAN_AND_SPREAD, wide=True)
 
 
 def _seen_unseen(results: Sequence[Result]) -> Chart:
@@ -122,17 +121,15 @@ def _against_shots(results: Sequence[Result]) -> Chart:
         lines = []
         for label, look in looks.items():
             own = {counts.index(r.shots): r.estimates[name] for r in results if r.label == label}
-            x, means, low, high = np.array(
-                [(i, e.mean, e.low, e.high) for i, e in sorted(own.items())]
-            ).T
+            x, means, spreads = np.array([(i, e.mean, e.spread) for i, e in sorted(own.items())]).T
             lines += panel.plot(x, means, marker="o", markersize=4, **look)
             panel.fill_between(
-                x, low.clip(0), high.clip(max=100), color=look["color"], alpha=0.12, lw=0
+                x, means - spreads, means + spreads, color=look["color"], alpha=0.12, lw=0
             )
         panel.set(title=f"{results[0].headings[name]} (%)", xlabel="Examples a seen class")
         panel.set_xticks(range(len(counts)), [str(shots or "all") for shots in counts])
     figure.legend(lines, list(map(_short, looks)), loc="outside lower center")
-    return _chart(figure, "Accuracy against shots", "Means over seeds. Two or more give a 95% band.")
+    return _chart(figure, "Accuracy against shots", _MEAN_AND_SPREAD)
 
 
 def _per_task(results: Sequence[Result]) -> Chart:

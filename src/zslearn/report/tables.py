@@ -128,6 +128,7 @@ def _diagnostics(results: Sequence[Result]) -> Table:
     columns = {
         "Chance": "chance",
         "Expected ZSL": "expected_zsl",
+        "Its chance": "expected_chance",
         "H in hindsight": "h_hindsight",
         "ECE seen": "ece_seen",
         "ECE unseen": "ece_unseen",
@@ -145,8 +146,8 @@ def _diagnostics(results: Sequence[Result]) -> Table:
         "Diagnostics",
         rows,
         "Chance is for ZSL. Expected ZSL is the model's own forecast, from classes it held out in "
-        "training. H in hindsight picks the seen margin on the test rows: it is a check on "
-        "calibration, never a result. ECE is the gap between confidence and accuracy.",
+        "training, beside chance among those. H in hindsight picks the seen margin on the test rows: "
+        "it is a check on calibration, never a result. ECE is the gap between confidence and accuracy.",
     )
 
 
