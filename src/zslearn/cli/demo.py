@@ -15,11 +15,13 @@ from zslearn.core.files import replacing
 from zslearn.core.metrics import class_accuracy, harmonic_mean
 from zslearn.core.predictor import Predictor
 from zslearn.core.spreadsheet import write_table
+from zslearn.core.types import Array, Json
 from zslearn.data.vectors import write_examples
 
-_METHODS = (DEFAULT_METHOD, "meta-vgan")
+_STEPS = 200  # a short schedule, so that the demo stays quick on any processor
+_METHODS: dict[str, Json] = {DEFAULT_METHOD: {}, "meta-vgan": {"steps": _STEPS}}
 _NEXT_COMMANDS = (
-    "predict {}/letters.zsl {}/letters-new.npy --among unseen --top 3 --explain",
+    "predict {}/letters.zsl {}/letters-new.npy --among unseen --top 2 --explain",
     "inspect {}/letters.zsl",
     "evaluate {}/letters-train.npz --classes {}/letters.csv --test {}/letters-test.npz "
     "--method gaussian --method eszsl --report {}/letters.html",
@@ -42,15 +44,16 @@ def command(out: Path, seed: int) -> None:
     letters, seen = len(dataset.classes), len(set(train.labels))
     click.echo(
         f"Drew {letters} accented letters, each described by its base letter and its accent.\n"
-        f"{seen} have {len(train) // seen} drawings to learn from. The other {letters - seen} have none: "
+        f"{seen} have {len(train) // seen} drawings to learn from. "
+        f"The other {letters - seen} have none:\n"
         f"{FEATURED} must follow from {', '.join(FEATURED_FROM)} and the like.\n"
     )
     from zslearn.methods.factory import create
     from zslearn.report.letters import save_picture
 
     models, rows = [], [("method", "ZSL", "U", "S", "H", "fit")]
-    for method in _METHODS:
-        model = create(method, dataset.classes, random_state=seed)
+    for method, settings in _METHODS.items():
+        model = create(method, dataset.classes, random_state=seed, **settings)
         start = time.perf_counter()
         models.append(model.fit(train))
         rows.append((method, *_scores(model.predictor_, test), f"{time.perf_counter() - start:.1f} s"))
@@ -58,12 +61,13 @@ def command(out: Path, seed: int) -> None:
     click.echo(
         "\nPercent right on new drawings. ZSL: unseen letters, among the unseen.\n"
         "U and S: unseen and seen letters, among all. H: their harmonic mean.\n"
+        f"meta-vgan ran a short schedule of {_STEPS} steps.\n"
     )
     models[0].save(out / "letters.zsl")
     save_picture(models[0].predictor_, dataset, out / "letters.png")
-    _save_data(dataset, test, test.X[test.y == FEATURED][0], out)
+    _save_data(dataset, test, test.X[test.y == FEATURED], out)
     click.echo(
-        f"Saved the {_METHODS[0]} model, its data and a picture: {out / 'letters.png'}\n\nTry next:"
+        f"Saved the {DEFAULT_METHOD} model, its data and a picture: {out / 'letters.png'}\n\nTry next:"
     )
     for line in _NEXT_COMMANDS:
         click.echo(f"  zslearn {line.replace('{}', shlex.quote(str(out)))}")
@@ -81,11 +85,11 @@ def _scores(predictor: Predictor, test: Examples) -> list[str]:
     return [f"{score:.1f}" for score in (zsl, unseen, seen, harmonic_mean(unseen, seen))]
 
 
-def _save_data(dataset: Dataset, test: Examples, new_drawing: np.ndarray, out: Path) -> None:
+def _save_data(dataset: Dataset, test: Examples, new_drawings: Array, out: Path) -> None:
     table = dataset.classes
     rows = zip(table.names, *table.vectors.astype(int).T.tolist(), strict=True)
     write_table(out / "letters.csv", [("class", *(table.attributes or ())), *rows])
     write_examples(dataset.train, out / "letters-train.npz")
     write_examples(test, out / "letters-test.npz")
     with replacing(out / "letters-new.npy") as scratch:
-        np.save(scratch, new_drawing)
+        np.save(scratch, new_drawings)

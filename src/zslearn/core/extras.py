@@ -1,8 +1,11 @@
 """The message for an optional dependency that is not installed."""
 
 import json
+import shlex
 from contextlib import suppress
 from importlib import metadata
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from zslearn.core.errors import InputError
 
@@ -15,5 +18,8 @@ def missing_extra(extra: str, purpose: str) -> InputError:
         url, editable = origin["url"], origin.get("dir_info", {}).get("editable")
         if "vcs_info" in origin:
             url = f"{origin['vcs_info']['vcs']}+{url}@{origin['vcs_info']['commit_id']}"
-        command = f"pip install {'-e ' if editable else ''}'zslearn[{extra}] @ {url}'"
+        if editable:
+            command = f"pip install -e {shlex.quote(f'{url2pathname(urlsplit(url).path)}[{extra}]')}"
+        else:
+            command = f"pip install {shlex.quote(f'zslearn[{extra}] @ {url}')}"
     return InputError(f"{purpose} needs the {extra} extra. Install it: {command}")

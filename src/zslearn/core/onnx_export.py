@@ -12,9 +12,9 @@ from zslearn.core.files import PathLike, replacing
 from zslearn.core.head import Head
 from zslearn.core.limits import require_within
 from zslearn.core.predictor import Among
-from zslearn.core.types import Array
 
 _OPSET, _IR_VERSION = 18, 8
+_LOG_ODDS_TOLERANCE = 1e-3
 _LARGEST_FILE = 2**31 - 2**24  # protobuf's limit, less room for the class names
 
 
@@ -37,21 +37,24 @@ def export_onnx(model: Any, path: PathLike, among: Among = "all") -> None:
     require_within(size, _LARGEST_FILE, "bytes of weights", "Export fewer classes with among.")
 
     graph = _Graph(onnx.helper, onnx.numpy_helper)
-    scores = graph.add("Identity", _scores(graph, head), name="scores")
-    logits = graph.add("Div", scores, np.float32(predictor.calibration.temperature))
+    temperature = predictor.calibration.temperature
+    real = _input_type(head, temperature)
+    scores = graph.add("Identity", _scores(graph, head, real), name="scores")
+    logits = graph.add("Div", scores, np.float32(temperature))
     graph.add("Softmax", logits, axis=1, name="probabilities")
     labels = labels.astype(np.int64 if labels.dtype.kind in "iu" else object)
     graph.add("Gather", labels, graph.add("ArgMax", scores, axis=1, keepdims=0), name="label")
 
-    probe, table = _probe_rows(head), (np.dtype(np.float32), ["rows", len(labels)])
+    table = (np.dtype(np.float32), ["rows", len(labels)])
     proto = graph.model(
-        inputs={"features": (probe.dtype, ["rows", head.width])},
+        inputs={"features": (np.dtype(real), ["rows", head.width])},
         outputs={"label": (labels.dtype, ["rows"]), "probabilities": table, "scores": table},
     )
     metadata = {"classes": labels.tolist(), "encoder": encoder_to_json(predictor.encoder)}
     onnx.helper.set_model_props(proto, {key: json.dumps(value) for key, value in metadata.items()})
     content = proto.SerializeToString()
 
+    probe = np.random.default_rng(0).normal(size=(16, head.width)).astype(real)
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
     found, expected = session.run(["scores"], {"features": probe})[0], head(probe)
     if not np.allclose(found, expected, rtol=1e-3, atol=1e-3 * np.abs(expected).max()):
@@ -99,9 +102,9 @@ class _Graph:
         return name
 
 
-def _scores(graph: _Graph, head: Head) -> str:
+def _scores(graph: _Graph, head: Head, real: type[np.floating]) -> str:
     """`Head.__call__` in ONNX operators."""
-    rows, real = "features", _input_type(head)
+    rows = "features"
     if head.scaling.root:
         rows = graph.add("Mul", graph.add("Sign", rows), graph.add("Sqrt", graph.add("Abs", rows)))
     if head.scaling.unit:
@@ -109,19 +112,18 @@ def _scores(graph: _Graph, head: Head) -> str:
         rows = graph.add("Div", rows, graph.add("Max", lengths, np.finfo(real).tiny))
     if head.centre is not None:
         rows = graph.as_float32(graph.add("Sub", rows, head.centre.astype(real)))
-    scores = rows
-    for depth, (weight, bias) in enumerate(head.layers):
-        scores = graph.add("Gemm", graph.add("Relu", scores) if depth else scores, weight, bias)
+    first, *later = head.layers
+    scores = graph.add("Gemm", rows, *first)
     if head.squares is not None:
         scores = graph.add("Gemm", graph.add("Mul", rows, rows), head.squares, scores)
+    for layer in later:
+        scores = graph.add("Gemm", graph.add("Relu", scores), *layer)
     return scores
 
 
-def _input_type(head: Head) -> type[np.floating]:
-    return np.float32 if head.centre is None else np.float64
-
-
-def _probe_rows(head: Head) -> Array:
-    rows = np.random.default_rng(0).normal(size=(16, head.width)).astype(_input_type(head))
-    rows[0] = 0
-    return rows
+def _input_type(head: Head, temperature: float) -> type[np.floating]:
+    """float32, unless rounding the features to it would move the probabilities."""
+    if head.centre is None:
+        return np.float32
+    rounding = np.finfo(np.float32).eps * np.abs(head.centre) @ np.abs(head.layers[0][0])
+    return np.float32 if rounding.max() < _LOG_ODDS_TOLERANCE * temperature else np.float64

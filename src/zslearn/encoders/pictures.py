@@ -37,8 +37,10 @@ def read_picture(path: Path, least_side: int | None = None) -> Image.Image:
 def _opened(path: Path) -> Iterator[Image.Image]:
     too_large = f"{path} is past the limit of {MAX_PIXELS:,} pixels. Scale it down."
     Image.init()
+    formats = [name for name in _FORMATS if name in Image.OPEN]
     try:
-        with Image.open(path, formats=[name for name in _FORMATS if name in Image.OPEN]) as image:
+        # Given a name instead, Pillow maps a plain TIFF into memory and garbles a rotated one.
+        with path.open("rb") as file, Image.open(file, formats=formats) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise InputError(too_large)
             if max(image.size) > MAX_ASPECT * min(image.size):
