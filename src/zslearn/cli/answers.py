@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from zslearn.core.dataset import Examples
-from zslearn.core.encoder_id import require_same_encoder
 from zslearn.core.errors import InputError
 from zslearn.core.explain import Explanation, explain, explainable_columns
-from zslearn.core.features import as_features, require_finite, row_chunks
+from zslearn.core.features import require_finite, row_chunks
 from zslearn.core.predictor import NONE_OF_THESE, Among, Predictor
 from zslearn.core.types import Array
 
@@ -73,8 +72,7 @@ class Question:
     def answer(self, examples: Examples, source: str) -> Iterator[Answers]:
         predictor = self.predictor
         try:
-            require_same_encoder(examples.encoder, predictor.encoder)
-            X = as_features(examples.X, predictor.head.width)
+            X = predictor.features(examples)
             require_finite(X)
         except InputError as error:
             raise InputError(f"{source}: {error}") from None

@@ -45,7 +45,7 @@ def command(
 
     # With a stand-in table, so that a mistyped setting is refused before hours of encoding.
     model = create(method, ClassTable(["class"], [[0]]), preset=preset, **settings)
-    dataset = load_dataset(**reading)
+    dataset = load_dataset(**reading, need_test=False)
     examples = dataset.train
     if shots:
         classes = dataset.classes.rows(examples.labels)

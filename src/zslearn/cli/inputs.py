@@ -23,7 +23,28 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-column_options = _together()
+column_options = _together(
+    click.option("--label-column", metavar="NAME", help="The column of class names."),
+    click.option(
+        "--input-column",
+        "--text-column",
+        "input_columns",
+        multiple=True,
+        metavar="NAME",
+        help="A column of texts, image paths or features to classify by. May be repeated.",
+    ),
+    click.option("--id-column", metavar="NAME", help="The column that names each row."),
+    click.option(
+        "--ignore-column",
+        "ignore_columns",
+        multiple=True,
+        metavar="NAME",
+        help="A column to leave out. May be repeated.",
+    ),
+    click.option(
+        "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where 1,234 leaves it open."
+    ),
+)
 """Adds keywords of `read_examples` that say how to read a table of examples."""
 
 example_options = _together(
@@ -36,7 +57,13 @@ dataset_options = _together(
     click.argument("data", nargs=-1, required=True, type=PATH),
     click.option("--classes", type=PATH, help="The class table, or a splits .mat file."),
     click.option("--encoder", help="The model for images or texts: a hub name or a folder."),
+    click.option(
+        "--description-encoder",
+        help="The text model for class descriptions, if it is not the one that reads the examples.",
+    ),
+    click.option("--name-column", metavar="NAME", help="The class table's column of class names."),
     example_options,
+    click.option("--test-labels", type=PATH, help="As --labels, for test examples."),
 )
 """Adds `data` and the keywords of `load_dataset`."""
 

@@ -51,6 +51,7 @@ def _read_task(
     known: Predictor, data: tuple[Path, ...], classes: Path | None, encoder: str | None, **options: Any
 ) -> tuple[Examples | None, ClassTable | None]:
     from zslearn.data.classes import read_classes
+    from zslearn.data.folders import split_entries
 
     if len(data) == 1 and _has_splits(data[0], classes):  # so that its test rows are left out
         dataset = load_dataset(data, classes=classes, **options)
@@ -58,6 +59,9 @@ def _read_task(
     for_examples = chosen_encoder(known.encoder, encoder)
     for_classes = for_examples if known.classes.encoder == known.encoder else known.classes.encoder
     more = read_classes(classes, encoder=for_classes, like=known.classes) if classes else None
+    if len(data) == 1 and data[0].is_dir() and (parts := split_entries(data[0])):
+        data = tuple(parts[0])
+    options["expected_columns"] = known.columns
     return (read_for_model(data, for_examples, **options) if data else None), more
 
 

@@ -8,21 +8,28 @@ from numpy.typing import ArrayLike
 
 from zslearn.core.classes import ClassTable
 from zslearn.core.encoder_id import EncoderId
-from zslearn.core.errors import InputError
+from zslearn.core.errors import InputError, listing
 from zslearn.core.features import as_features
+from zslearn.core.names import name_key
 from zslearn.core.types import Array
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Feature rows `X`, their class names `y`, and `ids` that say where each row came from."""
+    """Feature rows `X`, their class names `y`, and `ids` that say where each row came from.
+
+    `columns` names the features, where they came from a table with a header.
+    """
 
     X: Array
     y: Array | None = None
     ids: Array | None = None
     encoder: EncoderId | None = None
+    columns: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
+        if self.columns is None:
+            object.__setattr__(self, "columns", _frame_columns(self.X))
         object.__setattr__(self, "X", as_features(self.X))
         for field, what in (("y", "labels"), ("ids", "ids")):
             if getattr(self, field) is not None:
@@ -50,7 +57,35 @@ class Examples:
             None if self.y is None else self.y[index],
             None if self.ids is None else self.ids[index],
             self.encoder,
+            self.columns,
         )
+
+    def in_columns(self, columns: tuple[str, ...] | None) -> "Examples":
+        """These examples with exactly those features, in that order, where both sides have names."""
+        if columns is None or self.columns in (None, columns):
+            return self
+        return replace(self, X=self.X[:, column_order(self.columns or (), columns)], columns=columns)
+
+
+def column_order(given: tuple[str, ...], wanted: tuple[str, ...]) -> list[int]:
+    """Where each wanted feature is among the given ones: by exact name, else by normalised key."""
+    positions = {name_key(name): j for j, name in enumerate(given)}
+    if len(set(map(name_key, wanted))) < len(wanted):
+        positions = {}
+    exact = {name: j for j, name in enumerate(given)}
+    order = [exact.get(name, positions.get(name_key(name), -1)) for name in wanted]
+    if missing := [name for name, j in zip(wanted, order, strict=True) if j < 0]:
+        raise InputError(
+            f"The training features had the columns {listing(missing)}, which are not among these: "
+            f"{listing(given)}. Give the same columns, under the same names."
+        )
+    return order
+
+
+def _frame_columns(X: Any) -> tuple[str, ...] | None:
+    names = tuple(getattr(X, "columns", ()))
+    named = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+    return names if names and named else None
 
 
 def as_examples(X: Any, y: Any = None) -> Examples:

@@ -12,9 +12,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from zslearn.core.classes import ClassTable
-from zslearn.core.dataset import Examples
 from zslearn.core.errors import InputError
-from zslearn.core.features import as_features, row_chunks
+from zslearn.core.features import row_chunks
 from zslearn.core.predictor import Among, Predictor
 from zslearn.core.types import Array
 
@@ -59,7 +58,7 @@ def explain(model: Any, X: Any, among: Among = "all", *, top: int = 3) -> list[E
     table, named = predictor.classes, explainable_columns(predictor, among)
     names = table.attributes or ()
     pairs, _ = predictor.predict_top(X, 2, among)
-    rows = as_features(X.X if isinstance(X, Examples) else X, predictor.head.width)
+    rows = predictor.features(X)
     if table not in _SOLVERS:
         _SOLVERS[table] = _solver(table)[:, named]
     explanations = []

@@ -9,7 +9,7 @@ import numpy as np
 
 from zslearn.core.arrays import nest, section
 from zslearn.core.classes import ClassTable
-from zslearn.core.dataset import Examples
+from zslearn.core.dataset import as_examples
 from zslearn.core.encoder_id import (
     EncoderId,
     encoder_from_json,
@@ -65,6 +65,7 @@ class Predictor:
     seen: Array
     calibration: Calibration = Calibration()
     encoder: EncoderId | None = None
+    columns: tuple[str, ...] | None = None
 
     @property
     def classes_(self) -> Array:
@@ -76,7 +77,7 @@ class Predictor:
         With `reject`, rows that fit no class get `NONE_OF_THESE`; so does about that share of
         the rows that do belong to a class.
         """
-        rows, candidates = self._features(X), self.candidates(among)
+        rows, candidates = self.features(X), self.candidates(among)
         best = np.empty(len(rows), dtype=np.intp)
         for chunk, scores in self._scored(rows, candidates):
             scores.argmax(axis=1, out=best[chunk])
@@ -93,7 +94,7 @@ class Predictor:
 
     def confidence(self, X: Any) -> Array:
         """How well each row fits its best class. Higher is better."""
-        rows = self._features(X)
+        rows = self.features(X)
         best = np.empty(len(rows), dtype=np.float32)
         for chunk, scores in self._scored(rows, self.candidates("all")):
             best[chunk] = scores.max(axis=1)
@@ -101,7 +102,7 @@ class Predictor:
 
     def decision_function(self, X: Any) -> Array:
         """Scores after the seen margin, with a column for each of `classes_`."""
-        rows = self._features(X)
+        rows = self.features(X)
         result = np.empty((len(rows), len(self.classes)), dtype=np.float32)
         for chunk, scores in self._scored(rows, self.candidates("all")):
             result[chunk] = scores
@@ -109,7 +110,7 @@ class Predictor:
 
     def predict_proba(self, X: Any, among: Among = "all") -> Array:
         """Probabilities with a column for each of `classes_`; zero outside `among`."""
-        rows, candidates = self._features(X), self.candidates(among)
+        rows, candidates = self.features(X), self.candidates(among)
         result = np.zeros((len(rows), len(self.classes)))
         columns = slice(None) if len(candidates) == len(self.classes) else candidates
         for chunk, scores in self._scored(rows, candidates):
@@ -120,7 +121,7 @@ class Predictor:
         """The `k` best classes of each row, best first, and their probabilities."""
         if k < 1:
             raise InputError(f"The number of answers must be at least 1, not {k}.")
-        rows, candidates = self._features(X), self.candidates(among)
+        rows, candidates = self.features(X), self.candidates(among)
         best = np.empty((len(rows), min(k, len(candidates))), dtype=np.intp)
         probabilities = np.empty(best.shape, dtype=np.float32)
         for chunk, scores in self._scored(rows, candidates):
@@ -150,6 +151,7 @@ class Predictor:
             "head": head_fields,
             "calibration": asdict(self.calibration),
             "encoder": encoder_to_json(self.encoder),
+            "columns": self.columns,
         }
         arrays = {"descriptions": self.classes.vectors, "seen": self.seen}
         return fields, arrays | nest("head", head_arrays)
@@ -162,6 +164,7 @@ class Predictor:
             arrays["seen"],
             Calibration(**fields["calibration"]),
             encoder_from_json(fields["encoder"]),
+            tuple(fields.get("columns") or ()) or None,
         )
 
     @cached_property
@@ -169,10 +172,12 @@ class Predictor:
         """The head with the seen margin folded into its last bias."""
         return self.head.shifted(-self.calibration.margin * self.seen)
 
-    def _features(self, X: Any) -> Array:
-        if isinstance(X, Examples):
-            require_same_encoder(X.encoder, self.encoder)
-            X = X.X
+    def features(self, X: Any) -> Array:
+        """`X` as rows in this model's column order. Another width or encoder is refused."""
+        if hasattr(X, "columns"):  # `Examples`, or a data frame
+            examples = as_examples(X)
+            require_same_encoder(examples.encoder, self.encoder)
+            X = examples.in_columns(self.columns).X
         return as_features(X, self.head.width)
 
     def _scored(self, rows: Array, candidates: Array) -> Iterator[tuple[slice, Array]]:

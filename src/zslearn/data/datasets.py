@@ -1,27 +1,185 @@
 """Reading a data set: examples joined to a class table."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from zslearn.core.dataset import Dataset
-from zslearn.core.errors import InputError
+import numpy as np
+
+from zslearn.core.classes import ClassTable
+from zslearn.core.dataset import Dataset, Examples
+from zslearn.core.errors import InputError, listing
 from zslearn.core.files import PathLike
+from zslearn.core.names import as_name, with_suggestion
 from zslearn.data import xlsa17
-from zslearn.data.classes import read_classes
-from zslearn.data.examples import Source, as_paths, read_examples
+from zslearn.data.classes import find_classes
+from zslearn.data.descriptions import Descriptions
+from zslearn.data.examples import Source, as_paths, expecting, find_examples
+from zslearn.data.folders import class_table_in, split_entries
+from zslearn.data.layout import Layout
+from zslearn.data.problems import FileProblems, naming
+from zslearn.data.shards import matching
+from zslearn.data.unencoded import Encoder, Found, Unencoded, encoded
+
+_MOST_SUGGESTIONS = 10
 
 
 def read_dataset(
-    data: Source, classes: PathLike | None = None, *, test: Source | None = None, **options: Any
+    data: Source,
+    classes: PathLike | ClassTable | None = None,
+    *,
+    test: Source | None = None,
+    encoder: Encoder = None,
+    description_encoder: Encoder = None,
+    **options: Any,
 ) -> Dataset:
-    """Read training examples, their class table and any test examples."""
-    first = as_paths(data)[0]
-    features = xlsa17.features_file(first) if first.is_dir() else first
-    if features and xlsa17.is_mat(features):
-        splits = Path(classes) if classes else xlsa17.splits_file(features.parent)
-        if splits:
-            return xlsa17.read_xlsa17(features, splits)
-    if classes is None:
-        raise InputError(f"{first} needs a class table. Give it with --classes.")
-    held = read_examples(test, encoder=options.get("encoder")) if test else None
-    return Dataset(read_classes(classes), read_examples(data, **options), held, first.stem)
+    """Read training examples, their class table and any test examples, and check that they fit.
+
+    A benchmark folder, or one with `train`, `test` and `classes.csv` in it, needs only `data`.
+    `encoder` reads the examples. It reads the descriptions too, unless the examples are images or
+    `description_encoder` is given. The other keywords are `labels`, `test_labels`, `name_column`
+    and those of `Layout`.
+    """
+    found = find_dataset(data, classes, test=test, encoder=encoder, **options)
+    if found.problems or found.classes is None or found.train is None:
+        raise FileProblems(found.problems)
+    train_kind = found.train.kind if isinstance(found.train, Unencoded) else None
+    table = found.classes
+    if isinstance(table, Descriptions):
+        own = found.train.encoder if isinstance(found.train, Examples) else None
+        if own or train_kind == "image":
+            shared = own if own and own.kind == "text" else None
+        else:
+            shared = encoder
+        table = table.encoded(description_encoder or shared)
+    train = encoded(found.train, encoder)
+    if found.test is None:
+        return Dataset(table, train, None, found.name)
+    held = encoded(found.test, train.encoder or encoder)
+    with naming("The test examples"):
+        return Dataset(table, train, matching(held, train, "the training set"), found.name)
+
+
+@dataclass(eq=False)
+class FoundDataset:
+    """What could be read without an encoder, and every problem met."""
+
+    name: str
+    classes: ClassTable | Descriptions | None = None
+    classes_path: Path | None = None
+    train: Found | None = None
+    test: Found | None = None
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def outline(self) -> ClassTable | None:
+        return self.classes.outline if isinstance(self.classes, Descriptions) else self.classes
+
+    @contextmanager
+    def noting_problems(self) -> Iterator[None]:
+        try:
+            yield
+        except FileProblems as error:
+            self.problems += error.problems
+        except InputError as error:
+            self.problems.append(str(error))
+
+
+def find_dataset(
+    data: Source,
+    classes: PathLike | ClassTable | None = None,
+    *,
+    test: Source | None = None,
+    encoder: Encoder = None,
+    labels: PathLike | None = None,
+    test_labels: PathLike | None = None,
+    name_column: str | None = None,
+    need_classes: bool = True,
+    need_test: bool = True,
+    **columns: Any,
+) -> FoundDataset:
+    """Without `need_test`, the test part of a folder is not read."""
+    layout, paths, test_paths = Layout(**columns), as_paths(data), as_paths(test or [])
+    if not paths:
+        raise InputError("There is nothing to read. Name a file or a folder.")
+    first, folder = paths[0], paths[0] if len(paths) == 1 and paths[0].is_dir() else None
+    found = FoundDataset(first.resolve().stem)
+    if isinstance(classes, ClassTable):
+        found.classes = classes
+    elif classes is not None:
+        found.classes_path = Path(classes)
+    apart = [Path(path) for path in (found.classes_path, test_labels, *test_paths) if path]
+
+    with found.noting_problems():
+        if len(paths) == 1 and (files := xlsa17.benchmark_files(first, found.classes_path)):
+            benchmark = xlsa17.read_xlsa17(*files)
+            found.name, found.train, found.test = benchmark.name, benchmark.train, benchmark.test
+            if classes is None or found.classes_path == files[1]:
+                found.classes, found.classes_path = benchmark.classes, files[1]
+        else:
+            if folder and (parts := split_entries(folder)):
+                paths, test_paths = parts[0], test_paths or (parts[1] if need_test else [])
+            if folder and classes is None:
+                found.classes_path = class_table_in(folder)
+            found.train = find_examples(paths, layout, labels, encoder, apart)
+    if test_paths:
+        with found.noting_problems():
+            found.test = find_examples(
+                test_paths, expecting(found.train, layout), test_labels, encoder, apart[:1]
+            )
+            if not test and found.test.y is None:  # a folder's own test part may have no answers
+                found.test = None
+            elif type(found.train) is type(found.test) and found.train is not None:
+                with naming(test_paths[0]):
+                    found.test = matching(found.test, found.train, paths[0])
+
+    if found.classes is None and found.classes_path:
+        if not (found.problems and xlsa17.is_mat(found.classes_path)):  # it has been tried above
+            with found.noting_problems():
+                found.classes = find_classes(
+                    found.classes_path, like=None, name_column=name_column, decimal=layout.decimal
+                )
+    elif found.classes is None and need_classes and not found.problems:
+        found.problems.append(
+            f"{first} needs a class table. Give it with --classes; "
+            "`zslearn check DATA --blank-table classes.csv` writes one to fill in."
+        )
+    for examples, where in ((found.train, paths), (found.test, test_paths or paths)):
+        if examples is not None:
+            found.problems += [
+                f"{where[0]}: {text}" for text in _label_problems(examples, found.outline)
+            ]
+    return found
+
+
+def _label_problems(examples: Found, table: ClassTable | None) -> list[str]:
+    if not len(examples):
+        return ["There are no examples. Add one row for each."]
+    if examples.y is None:
+        remedy = "Name their column with --label-column, or their file with --labels."
+        if isinstance(examples, Unencoded) and examples.kind == "image":
+            remedy = "Put the images in one folder for each class, or list them in a table."
+        return [f"The examples have no labels. {remedy}"]
+    names = [as_name(label) for label in np.unique(examples.y)]
+    problems = []
+    if "" in names:
+        rows = np.flatnonzero(examples.y == "")
+        items = examples.items if isinstance(examples, Unencoded) else examples.ids
+        shown = f": {listing(str(items[row])[-120:] for row in rows)}" if items is not None else ""
+        problems.append(f"{len(rows):,} of the examples have no label{shown}. Label or remove them.")
+    return problems + (_undescribed([name for name in names if name], table) if table else [])
+
+
+def _undescribed(labels: list[str], table: ClassTable) -> list[str]:
+    rows = {label: table.find(label) for label in labels}
+    missing = [label for label, row in rows.items() if row is None]
+    shown = [with_suggestion(label, table.names) for label in missing[:_MOST_SUGGESTIONS]]
+    problems = [
+        f"No description for {label}. Add it to the class table, or fix its spelling."
+        for label in shown + list(map(repr, missing[_MOST_SUGGESTIONS:]))
+    ]
+    if problems and (unseen := sorted(set(range(len(table))) - set(rows.values()))):
+        problems[0] += f" The classes with no examples are {listing(table.labels[unseen])}."
+    return problems

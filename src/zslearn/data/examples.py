@@ -1,49 +1,95 @@
-"""Reading examples from any of their formats."""
+"""Reading examples from any of their formats. Array files need nothing beyond numpy."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from zslearn.core.dataset import Examples
 from zslearn.core.encoder_id import EncoderId
+from zslearn.core.errors import InputError
 from zslearn.core.files import PathLike
+from zslearn.data import suffixes
+from zslearn.data.folders import data_files
+from zslearn.data.labels import read_labels
+from zslearn.data.layout import Layout
 from zslearn.data.problems import naming, require_readable
-from zslearn.data.variables import read_variables
-from zslearn.data.vectors import as_labels, read_vectors
+from zslearn.data.shards import joined
+from zslearn.data.unencoded import Encoder, Found, Unencoded, encoded
+from zslearn.data.vectors import read_vectors
 
 Source: TypeAlias = PathLike | Sequence[PathLike]
+
+
+def read_examples(
+    source: Source, *, encoder: Encoder = None, labels: PathLike | None = None, **layout: Any
+) -> Examples:
+    """Read feature vectors, images or texts from a file, a folder or a list of them.
+
+    `encoder` turns images and texts into vectors. `labels` is a file with a label for each row.
+    The other keywords are those of `Layout`. `y` is None where there are no labels, and `ids`
+    where one file has only row numbers to offer.
+    """
+    return encoded(find_examples(as_paths(source), Layout(**layout), labels, encoder), encoder)
+
+
+def find_examples(
+    paths: list[Path],
+    layout: Layout,
+    labels: PathLike | None = None,
+    encoder: Encoder = None,
+    apart: Collection[Path] = (),
+) -> Found:
+    """Read as much as needs no encoder. Files in `apart` are not taken from folders."""
+    if not paths:
+        raise InputError("There is nothing to read. Name a file or a folder.")
+    apart = [*apart, *([Path(labels)] if labels else [])]
+    files: list[tuple[Path, str]] = []
+    for path in paths:
+        require_readable(path)
+        with naming(path):
+            files += data_files(path, apart) if path.is_dir() else [(path, "")]
+    kind = encoder.kind if isinstance(encoder, EncoderId) else None
+    if all(path.suffix.lower() in suffixes.IMAGES for path, _ in files):
+        names = [name for _, name in files]
+        y = np.array(names) if any(names) else None
+        found: Found = Unencoded("image", [str(path) for path, _ in files], y)
+    else:
+        pieces = [_read_file(*files[0], layout, kind)]
+        pieces += [_read_file(*file, expecting(pieces[0], layout), kind) for file in files[1:]]
+        found = joined([path for path, _ in files], pieces)
+    return replace(found, y=read_labels(Path(labels), len(found), layout)) if labels else found
+
+
+def expecting(earlier: Found | None, layout: Layout) -> Layout:
+    """The layout for more examples like these."""
+    return (
+        replace(layout, expected_columns=earlier.columns) if isinstance(earlier, Examples) else layout
+    )
 
 
 def as_paths(source: Source) -> list[Path]:
     return [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
 
 
-def read_examples(
-    source: Source, *, encoder: str | EncoderId | None = None, labels: PathLike | None = None
-) -> Examples:
-    """Read feature vectors."""
-    pieces = []
-    for path in as_paths(source):
-        require_readable(path)
-        with naming(path):
-            piece = read_vectors(path)
-        if piece.ids is None:
-            ids = [str(path)] if len(piece) == 1 else [f"{path}:{row}" for row in range(len(piece))]
-            piece = replace(piece, ids=np.array(ids))
-        pieces.append(piece)
-    examples = pieces[0]
-    if len(pieces) > 1:
-        examples = Examples(
-            *(
-                None
-                if getattr(examples, f) is None
-                else np.concatenate([getattr(p, f) for p in pieces])
-                for f in ("X", "y", "ids")
-            ),
-            examples.encoder,
-        )
-    return replace(examples, y=as_labels(read_variables(Path(labels))["X"])) if labels else examples
+def _read_file(path: Path, folder_label: str, layout: Layout, kind: str | None) -> Found:
+    require_readable(path)
+    suffix = path.suffix.lower()
+    with naming(path):
+        if suffix in suffixes.IMAGES or (
+            kind == "image" and suffix not in suffixes.ARRAYS | suffixes.TABLES
+        ):
+            found: Found = Unencoded("image", [str(path)])
+        elif suffix in suffixes.ARRAYS:
+            found = read_vectors(path, layout)
+        else:
+            from zslearn.data.example_columns import examples_from
+            from zslearn.data.tables import read_table
+
+            found = examples_from(read_table(path, layout.decimal), layout, kind)
+    if folder_label and found.y is None:
+        return replace(found, y=np.full(len(found), folder_label))
+    return found

@@ -3,7 +3,9 @@
 import re
 from pathlib import Path
 
-CLASS_LISTS = ("classes.txt", "allclasses.txt", "class_names.txt")
+from zslearn.data.text_files import read_text
+
+CLASS_LISTS = ("classes.txt", "class_names.txt")
 ATTRIBUTE_LISTS = ("attributes.txt", "predicates.txt", "attribute_names.txt")
 
 _NUMBERED = re.compile(r"(\d+)\s+(\S.*)")
@@ -24,7 +26,7 @@ def names_beside(path: Path, file_names: tuple[str, ...], count: int) -> list[st
     beside, *above = ([f / name for name in file_names] for f in (folder, *folder.parents[:2]))
     for candidate in beside + below + [found for level in above for found in level]:
         if candidate.is_file():
-            lines = candidate.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+            lines = read_text(candidate).splitlines()
             names = without_numbering([line.strip() for line in lines if line.strip()])
             if len(names) == count:
                 return names

@@ -11,38 +11,58 @@ from zslearn.core.errors import InputError, listing
 from zslearn.core.files import PathLike, replacing, require_writable
 from zslearn.core.names import as_name
 from zslearn.core.types import Array, Arrays
+from zslearn.data.layout import Layout
 from zslearn.data.variables import pick, read_variables
 
 FEATURE_NAMES = ("x", "features", "embeddings", "vectors", "feature", "embedding", "feats", "data")
 LABEL_NAMES = ("y", "labels", "label", "targets", "target")
 _ID_NAMES = ("ids", "image_files", "paths", "files", "id")
+_ENCODER = "zslearn_encoder"
+_COLUMNS = "zslearn_columns"
+_MOST_ID_CHARACTERS, _SHORTEST_CUT = 1 << 25, 256
 
 
-def read_vectors(path: Path) -> Examples:
+def read_vectors(path: Path, layout: Layout = Layout()) -> Examples:  # noqa: B008
+    """The columns that `layout` names are arrays here."""
     variables = read_variables(path)
-    name = _feature_variable(variables)
+    inputs = [layout.input_columns] if isinstance(layout.input_columns, str) else layout.input_columns
+    if inputs and inputs[0] not in variables:
+        raise InputError(f"There is no array {inputs[0]!r}, only {listing(variables)}.")
+    name = inputs[0] if inputs else _feature_variable(variables)
     X = variables[name]
-    y, ids = (variables.get(pick(variables, names) or "") for names in (LABEL_NAMES, _ID_NAMES))
+    y, ids = (
+        variables.get(chosen or pick(variables, usual) or "")
+        for chosen, usual in ((layout.label_column, LABEL_NAMES), (layout.id_column, _ID_NAMES))
+    )
+    if ids is not None and ids.dtype.kind == "S":
+        ids = np.strings.decode(ids, "utf-8", "replace")
     if X.ndim == 1:
-        X = X[None]
+        X = X[None] if y is None or y.size == 1 else X[:, None]
     elif path.suffix.lower() == ".mat" and X.ndim == 2:
         rows = X.shape[name == "features"] if y is None else y.size
         if X.shape[1] == rows and (X.shape[0] != rows or name == "features"):
             X = X.T
-    return Examples(X, None if y is None else as_labels(y), ids, stored_encoder(variables))
+    columns = tuple(variables[_COLUMNS].tolist()) if _COLUMNS in variables else None
+    return Examples(X, None if y is None else as_labels(y), ids, stored_encoder(variables), columns)
 
 
 def write_examples(examples: Examples, path: PathLike) -> None:
     """Write features with their labels, ids and encoder to a .npz file that `read_examples` reads."""
     require_npz(path)
-    fields = {"y": examples.y, "ids": examples.ids}
+    fields = {"y": examples.y, "ids": examples.ids, _COLUMNS: examples.columns}
     arrays = {
-        name: values.astype(str) if values.dtype == object else values
-        for name, values in fields.items()
-        if values is not None
+        name: _storable(np.asarray(values)) for name, values in fields.items() if values is not None
     }
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.savez(file, X=examples.X, **arrays, **encoder_variables(examples.encoder))
+
+
+def _storable(values: Array) -> Array:
+    """Text without pickling. NumPy pads all to the longest, so very long ids are cut."""
+    if values.dtype != object:
+        return values
+    longest = max(_SHORTEST_CUT, _MOST_ID_CHARACTERS // max(1, len(values)))
+    return np.array([as_name(value)[:longest] for value in values], dtype=str)
 
 
 def require_npz(path: PathLike) -> None:
@@ -71,12 +91,12 @@ def as_labels(values: Array) -> Array:
     return np.array([as_name(label) for label in labels]) if labels.dtype.kind in "SO" else labels
 
 
-def encoder_variables(encoder: EncoderId | None, name: str = "zslearn_encoder") -> dict[str, Array]:
-    return {name: np.array([json.dumps(encoder_to_json(encoder))])} if encoder else {}
+def encoder_variables(encoder: EncoderId | None) -> dict[str, Array]:
+    return {_ENCODER: np.array([json.dumps(encoder_to_json(encoder))])} if encoder else {}
 
 
-def stored_encoder(variables: Arrays, name: str = "zslearn_encoder") -> EncoderId | None:
-    return encoder_from_json(json.loads(variables[name].item())) if name in variables else None
+def stored_encoder(variables: Arrays) -> EncoderId | None:
+    return encoder_from_json(json.loads(variables[_ENCODER].item())) if _ENCODER in variables else None
 
 
 def _feature_variable(variables: Arrays) -> str:
@@ -89,5 +109,5 @@ def _feature_variable(variables: Arrays) -> str:
         return (candidates or list(variables))[0]
     raise InputError(
         f"Cannot tell which array holds the features: there are {listing(variables) or 'none'}. "
-        "Call the features 'X' and the labels 'y'."
+        "Name them with --input-column and --label-column, or call them 'X' and 'y'."
     )

@@ -19,6 +19,7 @@ from zslearn.data.vectors import encoder_variables, read_vectors
 
 FEATURES_FILE = "res101.mat"
 SPLITS_FILE = "att_splits.mat"
+_SPLITS_PATTERN = "[!.]*splits*.mat"
 _TABLE_FIELDS = "zslearn_classes"
 
 
@@ -43,10 +44,21 @@ def features_file(folder: Path) -> Path | None:
 
 def splits_file(folder: Path) -> Path | None:
     """`att_splits.mat`, or else the folder's only splits file."""
-    files = sorted(folder.glob("[!.]*splits*.mat"))
+    files = sorted(folder.glob(_SPLITS_PATTERN))
     if folder / SPLITS_FILE in files:
         return folder / SPLITS_FILE
     return files[0] if len(files) == 1 else None
+
+
+def benchmark_files(data: Path, classes: Path | None) -> tuple[Path, Path] | None:
+    """The features file and the splits file that its labels count in, if `data` is a benchmark."""
+    features = features_file(data) if data.is_dir() else data
+    if not features or not is_mat(features):
+        return None
+    splits = classes if classes and is_mat(classes) else splits_file(features.parent)
+    if not splits and (several := sorted(features.parent.glob(_SPLITS_PATTERN))):
+        refuse(data, [f"Choose a splits file with --classes: {listing(p.name for p in several)}."])
+    return (features, splits) if splits else None
 
 
 def read_splits_classes(path: Path) -> ClassTable:

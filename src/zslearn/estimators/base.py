@@ -85,7 +85,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
             vars(self).update(vars(first), classes=self.classes)
             return self
         check_settings(self)
-        examples = as_examples(X, y)
+        examples = as_examples(X, y).in_columns(self._fitted.columns)
         require_same_encoder(examples.encoder, self.encoder_)
         as_features(examples.X, self.n_features_in_)
         course = self._course.widened(more) if more else self._course
@@ -97,7 +97,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         if hasattr(self, "predictor_"):
             course = self._course.widened(more)
             _warn_of_identical_descriptions(course.table, course.counts > 0)
-            wider._adopt(course, self.encoder_)
+            wider._adopt(course, self.encoder_, self._fitted.columns)
             wider.classes = course.table
         else:
             wider.classes = self.classes.merged(more)
@@ -243,13 +243,16 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
             course.seed,
         )
         learned = self._learn(course.learned, task)
-        self._adopt(course.after_task(counts, learned), encoder)
+        columns = self._fitted.columns if course.tasks else examples.columns
+        self._adopt(course.after_task(counts, learned), encoder, columns)
         if not course.tasks:
             self._file_digests: dict[Path, str] = {}
         _warn_of_weak_transfer(self.seen_, self.outlook_)
         return self
 
-    def _adopt(self, course: Course, encoder: EncoderId | None) -> None:
+    def _adopt(
+        self, course: Course, encoder: EncoderId | None, columns: tuple[str, ...] | None
+    ) -> None:
         """Build the predictor. Nothing is assigned until all that can fail has run."""
         table, counts, seen = course.stable_table, course.stable_counts, course.counts > 0
         head = self._head(course.learned, table, counts).take(course.ids)
@@ -259,7 +262,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         calibration, expected = Calibration(), outlook(evidence) if evidence else None
         if evidence and self.calibrate:
             calibration = calibrate(evidence, has_unseen=not seen.all())
-        self.predictor_ = Predictor(course.table, head, seen, calibration, encoder)
+        self.predictor_ = Predictor(course.table, head, seen, calibration, encoder, columns)
         self.outlook_ = expected
         self._course = course
 

@@ -1,0 +1,192 @@
+"""Deciding what each column of a table of examples is: label, id, text, image path or feature."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from zslearn.core.dataset import Examples
+from zslearn.core.errors import InputError, listing, warn
+from zslearn.core.types import Array
+from zslearn.data import headers, suffixes
+from zslearn.data.layout import Layout
+from zslearn.data.problems import refuse
+from zslearn.data.table import Table, row_list
+from zslearn.data.unencoded import Found, Unencoded
+
+_FEWEST_FEATURES_BESIDE_TEXT = 8  # fewer numbers than this are details of a text or an image
+_FEWEST_ROWS_OF_AN_INDEX = 8
+_FEWEST_ROWS_OF_A_SERIAL = 30
+
+
+def examples_from(table: Table, layout: Layout, kind: str | None = None) -> Found:
+    """`kind` is "image" or "text" where the encoder is known."""
+    chosen, ignored = (_named(table, names) for names in (layout.input_columns, layout.ignore_columns))
+    if not chosen and layout.expected_columns and set(layout.expected_columns) <= set(table.names):
+        chosen = _named(table, layout.expected_columns)
+    label, identifier = (
+        None if name is None else table.named(name) for name in (layout.label_column, layout.id_column)
+    )
+    taken = {*chosen, *ignored, label, identifier}
+    free = [j for j in range(len(table.names)) if j not in taken]
+    if label is None:
+        label = _label_column(table, free)
+    free = [j for j in free if j != label and not (len(table) and table.is_empty(j))]
+    indexes = [j for j in free if headers.is_id(table.names[j]) and not table.is_vector(j)]
+    apart = (*headers.ANSWER, *headers.SPLIT)
+    free = [j for j in free if j not in indexes and table.keys[j] not in apart]
+
+    inputs = chosen or _input_columns(table, free, kind)
+    spare = [j for j in free if j not in inputs]
+    if label is None:
+        label = _unnamed_label_column(table, spare)
+    is_features = all(table.is_numeric(j) or table.is_vector(j) for j in inputs) and not (
+        len(inputs) == 1 and table.keys[inputs[0]] in headers.TEXT
+    )
+    if identifier is None:
+        words = [j for j in spare if j != label and is_features and not table.is_numeric(j)]
+        options = sorted(indexes + words, key=lambda j: headers.is_unnamed(table.names[j]))
+        identifier = next((j for j in options if not table.is_vector(j) and table.is_distinct(j)), None)
+    if is_features and not chosen:
+        _warn_of_unused(table, [j for j in spare if j not in (label, identifier)])
+
+    y = (
+        None
+        if label is None or (len(table) and table.is_empty(label))
+        else np.array(table.labels(label), dtype=str)
+    )
+    if y is not None and len(blank := table.row_numbers[y == ""]):
+        warn(f"{table.path}: there is no label in {row_list(blank)}.")
+    ids = None if identifier is None else np.array(table.texts(identifier), dtype=object)
+    if is_features:
+        return _features(table, inputs, y, ids)
+    if len(inputs) == 1 and _holds_images(table, inputs[0]):
+        return Unencoded("image", _image_paths(table, inputs[0]), y)
+    if numeric := [j for j in inputs if table.is_numeric(j) and len(inputs) > 1]:
+        raise InputError(
+            f"The input columns mix words with numbers, such as {table.names[numeric[0]]!r}. "
+            "Name columns of one kind."
+        )
+    texts = ["\n".join(filter(None, parts)) for parts in zip(*map(table.texts, inputs), strict=True)]
+    named = identifier is not None and not headers.is_unnamed(table.names[identifier])
+    return Unencoded("text", texts, y, ids if named else None)
+
+
+def _named(table: Table, names: str | Sequence[str]) -> list[int]:
+    return [table.named(name) for name in ([names] if isinstance(names, str) else names)]
+
+
+def _label_column(table: Table, columns: list[int]) -> int | None:
+    columns = [j for j in columns if not table.is_vector(j)]
+    label = table.find(headers.LABEL, columns)
+    if label is None or table.keys[label] != "y" or not table.is_numeric(label):
+        return label
+    is_axis = table.find(("x", "z"), columns) is not None or (table.numbers(label) % 1).any()
+    return None if is_axis else label
+
+
+def _unnamed_label_column(table: Table, columns: list[int]) -> int | None:
+    """The one column of words that repeat, or else the one column of words."""
+    words = [j for j in columns if not table.is_numeric(j) and not table.is_vector(j)]
+    options = [j for j in words if not table.is_distinct(j)] or [
+        j for j in words if table.keys[j] not in (*headers.IMAGE, *headers.TEXT, *headers.REMARK)
+    ]
+    return options[0] if len(options) == 1 and table.keys[options[0]] not in headers.REMARK else None
+
+
+def _input_columns(table: Table, columns: list[int], kind: str | None) -> list[int]:
+    if vectors := [j for j in columns if table.is_vector(j)]:
+        if len(vectors) > 1:
+            raise _unclear(table, vectors, "vectors")
+        return vectors
+    text = table.find(headers.TEXT, columns)
+    numeric = [j for j in columns if j != text and table.is_numeric(j)]
+    words = [j for j in columns if j not in set(numeric)] if len(numeric) < len(columns) else []
+    features = [j for j in numeric if not _is_serial(table, j)]
+    if len(features) >= _FEWEST_FEATURES_BESIDE_TEXT:
+        return features
+    images = [j for j in words if _holds_images(table, j)]
+    if images and (kind == "image" or (kind is None and text is None and len(features) < 2)):
+        return images[:1]
+    if text is not None:
+        return [text]
+    if images and kind is None and Path(_image_path(table, table.texts(images[0], 1)[0])).is_file():
+        return images[:1]
+    words = [j for j in words if j not in images and table.keys[j] not in headers.REMARK]
+    longest = max(words, key=table.mean_words, default=None)
+    if longest is not None and (len(features) < 2 or kind == "text" or table.mean_words(longest) > 3):
+        if len(features) >= 2 and kind is None:
+            raise _unclear(table, [longest, *features], "texts or features")
+        if not features or kind == "text" or table.mean_words(longest) > 2:
+            return [longest]
+    if not features:
+        raise InputError(
+            f"There are no features, texts or image paths among the columns {listing(table.names)}. "
+            "Name the column to classify by with --input-column."
+        )
+    return features
+
+
+def _unclear(table: Table, columns: list[int], what: str) -> InputError:
+    return InputError(
+        f"Any of the columns {listing(table.names[j] for j in columns)} could hold the {what}. "
+        "Choose with --input-column, or leave some out with --ignore-column."
+    )
+
+
+def _is_serial(table: Table, j: int) -> bool:
+    """Whether a column numbers the rows, in order or shuffled, or only ever rises in whole steps."""
+    if len(table) < _FEWEST_ROWS_OF_AN_INDEX:
+        return False
+    values = table.numbers(j)
+    if not all(value.is_integer() for value in values[:_FEWEST_ROWS_OF_AN_INDEX].tolist()):
+        return False
+    if np.ptp(values) == len(table) - 1 and (np.diff(np.sort(values)) == 1).all():
+        return True
+    return len(table) >= _FEWEST_ROWS_OF_A_SERIAL and bool((np.diff(values) >= 1).all())
+
+
+def _warn_of_unused(table: Table, columns: list[int]) -> None:
+    if columns:
+        warn(
+            f"{table.path}: the columns {listing(table.names[j] for j in columns)} are not used as "
+            "features, since they hold words or number the rows. --input-column chooses the features."
+        )
+
+
+def _features(table: Table, columns: list[int], y: Array | None, ids: Array | None) -> Examples:
+    if any(map(table.is_vector, columns)):
+        parts = [table.vectors(j) if table.is_vector(j) else table.matrix([j]) for j in columns]
+        return Examples(parts[0] if len(parts) == 1 else np.hstack(parts), y, ids)
+    X, names = table.matrix(columns), tuple(table.names[j] for j in columns)
+    return Examples(X, y, ids, columns=names if table.has_header else None)
+
+
+def _holds_images(table: Table, j: int) -> bool:
+    cells = [cell for cell in table.texts(j, 20) if cell]
+    return 2 * sum(Path(cell).suffix.lower() in suffixes.IMAGES for cell in cells) > len(cells)
+
+
+def _image_path(table: Table, cell: str) -> str:
+    """A path as written: beside the table, or else from the working folder."""
+    options = [
+        folder / name
+        for folder in (table.path.parent, Path())
+        for name in (cell, cell.replace("\\", "/"))
+    ]
+    return str(next((path for path in options if path.is_file()), options[0]))
+
+
+def _image_paths(table: Table, j: int) -> list[str]:
+    cells = table.texts(j)
+    paths = [_image_path(table, cell) for cell in cells]
+    refuse(
+        table.path,
+        [
+            f"{table.place(row, j)}: there is no image file {cells[row]!r}. "
+            "Give paths from the table's folder, or whole ones."
+            for row, path in enumerate(paths)
+            if not Path(path).is_file()
+        ],
+    )
+    return paths

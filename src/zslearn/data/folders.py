@@ -1,0 +1,94 @@
+"""What a folder holds: images, shards of features, or the parts of a data set."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from zslearn.core.errors import InputError, listing, warn
+from zslearn.data import suffixes
+
+_CLUTTER = ("__macosx", "@eadir", "__pycache__", "$recycle.bin", "thumbs.db", "desktop.ini", "icon\r")
+_SPLIT = re.compile(r"(train|test|val|dev)(?:ing|id|idation)?(?:[-_.].*|\d.*)?")
+_SPLIT_FOLDERS = ("train", "training", "test", "testing", "val", "valid", "validation")
+_DATA_FILES = suffixes.ARRAYS | suffixes.TABLES - {".txt"}
+_CLASS_TABLE = "classes"
+
+
+def data_files(folder: Path, apart: Collection[Path] = ()) -> list[tuple[Path, str]]:
+    """The images under a folder, or else its feature files, each with the class its folder names."""
+    files = list(_walk(folder, frozenset()))
+    images = [path for path in files if path.suffix.lower() in suffixes.IMAGES]
+    if images:
+        readable = suffixes.IMAGES | suffixes.TABLES | {".md", ".xml"}
+        if others := [p for p in files if p.parent != folder and p.suffix.lower() not in readable]:
+            warn(f"These files do not have an image's extension, and are left out: {listing(others)}.")
+    else:
+        skipped = {path.resolve() for path in apart}
+        files = [p for p in files if p.resolve() not in skipped and p.stem.lower() != _CLASS_TABLE]
+    for family in (suffixes.IMAGES, suffixes.ARRAYS | suffixes.PARQUET, suffixes.TABLES - {".txt"}):
+        if chosen := [path for path in files if path.suffix.lower() in family]:
+            return list(zip(chosen, _folder_labels(folder, chosen), strict=True))
+    raise InputError("There are no images, feature files or tables in this folder.")
+
+
+def split_entries(folder: Path) -> tuple[list[Path], list[Path]] | None:
+    """The training and test parts of a folder that holds `train/` and `test/`, `train.csv` or such."""
+    parts, other_folders = defaultdict(list), False
+    for path in _entries(folder):
+        match = _SPLIT.fullmatch(path.name.lower())
+        if path.is_dir() and path.name.lower() not in _SPLIT_FOLDERS:
+            other_folders = True
+        elif match and (path.is_dir() or path.suffix.lower() in _DATA_FILES):
+            parts[match[1]].append(path)
+    # Among other folders, one that holds only files is a class that happens to be called "train".
+    if not parts["train"] or (other_folders and not all(map(_holds_folders, parts["train"]))):
+        return None
+    return parts["train"], parts["test"]
+
+
+def class_table_in(folder: Path) -> Path | None:
+    tables = [
+        path
+        for path in _entries(folder)
+        if path.stem.lower() == _CLASS_TABLE and path.suffix.lower() in suffixes.TABLES
+    ]
+    return tables[0] if len(tables) == 1 else None
+
+
+def _holds_folders(path: Path) -> bool:
+    return not path.is_dir() or any(entry.is_dir() for entry in _entries(path))
+
+
+def _entries(folder: Path) -> list[Path]:
+    """What is not hidden, with `shard2` before `shard10`."""
+    names = [
+        name
+        for name in os.listdir(folder)  # noqa: PTH208
+        if not name.startswith((".", "~$")) and name.lower() not in _CLUTTER
+    ]
+    names.sort(key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name))
+    return [folder / name for name in names]
+
+
+def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    if (real := folder.resolve()) in above:  # a link back up the tree
+        return
+    for path in _entries(folder):
+        if path.is_dir():
+            yield from _walk(path, above | {real})
+        else:
+            yield path
+
+
+def _folder_labels(folder: Path, files: list[Path]) -> list[str]:
+    """The top folder of each file, below any that wrap all the classes or name a split."""
+    depth = len(folder.parts)
+    chains = [path.parts[depth:-1] for path in files]
+    while all(len(chain) > 1 for chain in chains):
+        tops = {chain[0].lower() for chain in chains}
+        if len(tops) > 1 and not tops <= set(_SPLIT_FOLDERS):
+            break
+        chains = [chain[1:] for chain in chains]
+    return [chain[0] if chain else "" for chain in chains]

@@ -1,0 +1,114 @@
+"""Finding the table in a grid of text: its header, without titles, gaps and totals."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from zslearn.core.errors import InputError
+from zslearn.core.types import Array
+from zslearn.data import cells
+from zslearn.data.headers import is_known
+from zslearn.data.problems import refuse
+from zslearn.data.table import Table
+
+_HEAD_ROWS = 50
+_SPACES = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
+_TOTALS = ("total", "totals", "sum", "grand total", "total:")
+
+
+def as_columns(rows: Sequence[Sequence[str]]) -> list[pa.Array]:
+    return [pa.array(column, pa.large_string()) for column in zip_longest(*rows, fillvalue="")]
+
+
+def table_from_grid(path: Path, grid: list[pa.Array], row_numbers: Array) -> Table:
+    """`grid` holds columns of text. It is emptied, so that a large one is not held twice."""
+    columns = [pc.utf8_trim(grid.pop(0), _SPACES) for _ in range(len(grid))]
+    filled = np.array([pc.binary_length(column).to_numpy() > 0 for column in columns])
+    if not filled.any():
+        raise InputError("There is nothing in this table. Save it again.")
+    used = np.flatnonzero(filled.any(axis=1))
+    columns, filled = [columns[j] for j in used], filled[used]
+    rows = np.flatnonzero(filled.any(axis=0))
+    head = list(zip(*(column.take(rows[:_HEAD_ROWS]).to_pylist() for column in columns), strict=True))
+
+    start = _first_row(head, rows)
+    top = [head[start][0].removeprefix("# "), *head[start][1:]]
+    has_header = _is_header(top, head[start + 1 :])
+    rows = rows[start + has_header :]
+    if len(rows) > 2 and _is_total(columns, rows):
+        rows = rows[:-1]
+
+    names = top if has_header else [str(j + 1) for j in range(len(columns))]
+    kept = [j for j, name in enumerate(names) if (name and has_header) or filled[j, rows].any()]
+    refuse(
+        path,
+        [
+            f"Row {row_numbers[rows[filled[j, rows].argmax()]]} has a value in column {used[j] + 1}, "
+            "which has no name. Name the column, or put quotes around text that holds the separator."
+            for j in kept[1:]
+            if not names[j]
+        ],
+    )
+    whole = len(rows) and rows[-1] - rows[0] + 1 == len(rows)
+    body = [columns[j][rows[0] : rows[-1] + 1] if whole else columns[j].take(rows) for j in kept]
+    return Table(path, [names[j] for j in kept], body, row_numbers[rows], has_header)
+
+
+def _first_row(head: Sequence[Sequence[str]], rows: Array) -> int:
+    """Where the table starts, below any titles."""
+    counts = [sum(map(bool, row)) for row in head]
+    usual = sorted(counts)[len(counts) // 2]
+    known = [sum(map(is_known, row[:8])) for row in head[:8]]
+
+    def is_title(index: int) -> bool:
+        row = head[index]
+        if known[index] > 1 or (not row[0] and counts[index] >= max(1, usual - 1)):
+            return False
+        values = sum(map(cells.is_number, row[:8]))
+        return (counts[index] < usual and 2 * values <= min(counts[index], 8)) or row[0].endswith(":")
+
+    start = next((index for index in range(len(head)) if not is_title(index)), 0)
+    if start < len(known) and not known[start]:
+        for index in range(start + 1, len(known)):
+            if known[index] > 1 or (known[index] and rows[index] > rows[index - 1] + 1):
+                return index
+    return start
+
+
+def _is_header(top: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    if any(map(is_known, top)) or (not top[0] and len(top) > 1):
+        return True
+    if len(top) == 1:
+        return False
+    looks = set()
+    for name, column in zip(top, zip(*below[:10], strict=True) if below else (), strict=False):
+        values = [cells.keyword(cell) for cell in column if cell]
+        if values and 2 * sum(map(cells.is_number, values)) > len(values):
+            if name.lower() not in cells.MISSING:
+                looks.add("data" if cells.is_number(name) else "header")
+        elif values and set(values) <= cells.YES | cells.NO:
+            looks.add("data" if cells.keyword(name) in cells.YES | cells.NO | {""} else "header")
+    numbered = [cell for cell in top if cells.is_number(cell)]
+    if "header" in looks or (len(numbered) > 2 and numbered == list(map(str, range(len(numbered))))):
+        return True
+    if looks or len(numbered) > 1:
+        return False
+    repeats = any(name == cell for row in below for name, cell in zip(top, row, strict=True) if name)
+    return not repeats and all(len(name.split()) < 4 and name.count(".") == 0 for name in top)
+
+
+def _is_total(columns: list[pa.Array], rows: Array) -> bool:
+    """Whether the last row is called a total and holds the sum of some column."""
+    last = [column[int(rows[-1])].as_py() for column in columns]
+    if not any(cell.lower() in _TOTALS for cell in last):
+        return False
+    for column, cell in zip(columns, last, strict=True):
+        if cells.is_number(cell):
+            values = cells.numbers(column.take(rows), lambda cell: ".")
+            if np.count_nonzero(values) > 2 and np.isclose(values[:-1].sum(), values[-1], rtol=1e-3):
+                return True
+    return False

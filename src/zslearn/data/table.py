@@ -1,0 +1,211 @@
+"""Named columns from any table format, with the row numbers that the user sees."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from zslearn.core.errors import InputError, listing
+from zslearn.core.limits import MAX_WIDTH, require_within
+from zslearn.core.names import as_name, with_suggestion
+from zslearn.core.spreadsheet import unescaped
+from zslearn.core.types import Array
+from zslearn.data import cells
+from zslearn.data.headers import words
+from zslearn.data.problems import refuse
+
+_SAMPLE = 200
+
+
+@dataclass(eq=False)
+class Table:
+    """Columns are addressed by position, and hold trimmed text, numbers or lists of numbers.
+
+    Without a header, the columns are named "1", "2" and so on. `decimal` is the decimal mark if
+    it is known, and `likely_decimal` the one to assume if no cell shows it.
+    """
+
+    path: Path
+    names: list[str]
+    columns: list[pa.Array]
+    row_numbers: Array
+    has_header: bool = True
+    decimal: str | None = None
+    likely_decimal: str | None = "."
+
+    def __post_init__(self) -> None:
+        require_within(len(self.names), MAX_WIDTH + 16, "columns", "Reduce them, e.g. by PCA.")
+        self.names = [unescaped(unicodedata.normalize("NFC", name).strip()) for name in self.names]
+        uses = Counter(name.casefold() for name in self.names)
+        if repeated := [name for name, count in uses.items() if count > 1]:
+            raise InputError(f"Two columns are named {listing(repeated)}. Give each its own name.")
+        self._numbers: dict[int, Array] = {}
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The column names as lower-case words."""
+        return [words(name) for name in self.names]
+
+    def find(self, names: Iterable[str], among: Iterable[int] | None = None) -> int | None:
+        """The column with the first of these names that the table has."""
+        positions = {self.keys[j]: j for j in (range(len(self.keys)) if among is None else among)}
+        return next((positions[key] for name in names if (key := words(name)) in positions), None)
+
+    def named(self, name: str) -> int:
+        """The column that the user asked for."""
+        column = self._positions[name] if name in self._positions else self.find([str(name)])
+        if column is None:
+            raise InputError(
+                f"There is no column {with_suggestion(str(name), self.names)}. "
+                f"The columns are {listing(self.names)}."
+            )
+        return column
+
+    def texts(self, column: int, most: int | None = None) -> list[str]:
+        values = self.columns[column][:most].to_pylist()
+        if cells.is_text(self.columns[column]):
+            return list(values)
+        return ["" if value is None or value != value else as_name(value) for value in values]
+
+    def labels(self, column: int) -> list[str]:
+        """Cells as class names: `007` stays as it is, and a spreadsheet's `7.0` is `7`."""
+        texts = self.texts(column)
+        distinct = set(texts)
+        from_floats = all(text.endswith(".0") and text[:-2].isdigit() for text in distinct - {""})
+        names = {
+            text: text[:-2] if from_floats else unescaped(unicodedata.normalize("NFC", text))
+            for text in distinct
+        }
+        return [names[text] for text in texts]
+
+    def is_empty(self, column: int) -> bool:
+        return not any(self.texts(column, 1)) and not any(self.texts(column))
+
+    def is_distinct(self, column: int) -> bool:
+        return bool(pc.count_distinct(self.columns[column]).as_py() == len(self))
+
+    def is_vector(self, column: int) -> bool:
+        if not cells.is_text(self.columns[column]):
+            return bool(pa.types.is_nested(self.columns[column].type))
+        first = next(filter(None, self.texts(column, _SAMPLE)), "")
+        parts = _split_vector(first)
+        return first[:1] + first[-1:] == "[]" and len(parts) > 1 and cells.is_number(parts[0])
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether the column holds yes and no, or at least half numbers."""
+        if self.is_vector(column):
+            return False
+        if not cells.is_text(self.columns[column]):
+            return True
+        sample = self.columns[column][:_SAMPLE]
+        read = int(np.isfinite(cells.numbers(sample, lambda cell: ".")).sum())
+        if read == len(sample) or cells.flags(self.columns[column]) is not None:
+            return True
+        filled = [cell for cell in self.texts(column) if cell.lower() not in cells.MISSING]
+        read = int(np.isfinite(cells.numbers(pa.array(filled[:_SAMPLE], "str"), lambda _: ".")).sum())
+        return 2 * read >= min(len(filled), _SAMPLE)
+
+    def counts_rows(self, column: int) -> bool:
+        """Whether the column is 0, 1, 2, ... or 1, 2, 3, ..."""
+        counting = ([str(start + row) for row in range(len(self))] for start in (0, 1))
+        return self.texts(column, 1) in (["0"], ["1"]) and self.texts(column) in counting
+
+    def mean_words(self, column: int) -> float:
+        """Words in a filled cell. Scripts without spaces count a word for two characters."""
+        filled = [text for text in self.texts(column, _SAMPLE) if text]
+        counts = [max(len(t.split()), sum("\u0e00" <= c <= "\u9fff" for c in t) / 2) for t in filled]
+        return sum(counts) / max(1, len(filled))
+
+    def numbers(self, column: int) -> Array:
+        """Numbers, or yes and no as 1 and 0. Any other cell is NaN."""
+        if column not in self._numbers:
+            values = cells.flags(self.columns[column])
+            if values is None:
+                values = cells.numbers(self.columns[column], lambda cell: self._mark(column, cell))
+            self._numbers[column] = values
+        return self._numbers[column]
+
+    def matrix(self, columns: Sequence[int]) -> Array:
+        """Numeric columns side by side. Cells that hold no finite number are refused."""
+        refuse(self.path, [problem for j in columns for problem in self.number_problems(j)])
+        return np.ascontiguousarray(np.array([self.numbers(j) for j in columns]).T)
+
+    def vectors(self, column: int) -> Array:
+        """A column of lists, or of text such as `[0.1, 0.2]`, as a matrix."""
+        lists = self.columns[column]
+        if cells.is_text(lists):
+            lists = pa.array(
+                [_split_vector(cell) for cell in self.texts(column)], pa.list_(pa.string())
+            )
+        lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+        width = int(np.median(lengths)) if len(lengths) else 1
+        if len(uneven := np.flatnonzero(lengths != width)):
+            raise InputError(
+                f"{self.place(uneven[0], column)} has {lengths[uneven[0]]} numbers, where other "
+                f"rows have {width}. Give every row the same number."
+            )
+        matrix = cells.numbers(lists.flatten(), lambda cell: ".").reshape(len(lengths), width)
+        if not np.isfinite(matrix).all():
+            row, position = np.argwhere(~np.isfinite(matrix))[0]
+            raise InputError(
+                f"{self.place(row, column)} has no finite number at position {position} (counting "
+                "from 0). Fill it in or drop the row."
+            )
+        return matrix
+
+    def place(self, row: int, column: int) -> str:
+        return f"Row {self.row_numbers[row]}, column {self.names[column]!r}"
+
+    def number_problems(self, column: int) -> list[str]:
+        """A message about the cells of a numeric column that hold no finite number."""
+        bad = np.flatnonzero(~np.isfinite(self.numbers(column)))
+        if not len(bad):
+            return []
+        cell = self.columns[column][int(bad[0])].as_py()
+        return [
+            f"{self.place(bad[0], column)} is {'empty' if cell in ('', None) else repr(cell)}. "
+            "Write a finite number there like the rest of the column, or drop the row or the column."
+            + (f" The same goes for {row_list(self.row_numbers[bad[1:]])}." if len(bad) > 1 else "")
+        ]
+
+    def _mark(self, column: int, cell: str) -> str:
+        if self.decimal:
+            return self.decimal
+        marks = self._marks_by_column(column) or self._marks
+        if len(marks) == 1:
+            return next(iter(marks))
+        if self.likely_decimal and self.likely_decimal in cell:
+            return self.likely_decimal
+        raise InputError(
+            f"Column {self.names[column]!r} holds {cell!r}, which may be a decimal or a number of "
+            "thousands. Say which mark is the decimal one, with --decimal '.' or --decimal ','."
+        )
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.names)}
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        return cells.decimal_marks(self.columns)
+
+    @cached_property
+    def _marks_by_column(self) -> Callable[[int], set[str]]:
+        return cache(lambda column: cells.decimal_marks([self.columns[column]]))
+
+
+def _split_vector(text: str) -> list[str]:
+    return text.strip("[]").replace(",", " ").split()
+
+
+def row_list(numbers: Array) -> str:
+    return f"row{'s' * (len(numbers) > 1)} {listing(numbers)}".replace("'", "")
