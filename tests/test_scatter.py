@@ -11,7 +11,7 @@ def residuals(rows, seed=0):
 
 
 @pytest.mark.parametrize("shrinkage", [0.001, 0.3, 1])
-@pytest.mark.parametrize("sizes", [(3, 4), (5, 7), (3, 30), (20, 30), (0, 5)])
+@pytest.mark.parametrize("sizes", [(2, 3), (3, 4), (5, 7), (3, 30), (20, 30), (0, 5)])
 def test_a_stored_sum_solves_like_the_shrunk_covariance_of_all_rows(sizes, shrinkage):
     first, second = residuals(sizes[0]), residuals(sizes[1], seed=1)
     total = Scatter.of(first, len(first)) + Scatter.of(second, len(second) - 1)

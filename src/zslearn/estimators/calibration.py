@@ -1,17 +1,18 @@
 """The seen margin, the temperature and the rejection threshold, from held-out rows' scores."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import logsumexp
+from scipy.optimize import brentq
 
 from zslearn.core.metrics import SeenUnseenCurve, class_weights
 from zslearn.core.predictor import Calibration
 from zslearn.core.types import Array
 
-_KEPT_SCORES = 64
+_KEPT_SCORES, _KEPT_IN_FULL = 64, 32
+_LOG_TEMPERATURES = (-7.0, 4.0)
 _QUANTILES = 201
 _NEAR_BEST_H = 0.98
 _UNSEEN_KEPT = 0.7  # the share of zero-shot accuracy that is typically left at the best H
@@ -21,9 +22,9 @@ _UNSEEN_KEPT = 0.7  # the share of zero-shot accuracy that is typically left at 
 class Evidence:
     """What calibration needs to know of held-out rows. It holds scores, never features.
 
-    `best_seen` and `best_unseen` are each row's highest scores on that side, best first and padded
-    with -inf. `credit` is 1 where the true class beats the rest of its side, shared out in a tie.
-    `weight` sums to 1 for each class, and `rivals` counts the classes on the row's side.
+    `best_seen` and `best_unseen` are each row's scores on that side, best first, padded with -inf
+    or thinned toward the end. `credit` is 1 where the true class beats the rest of its side, shared
+    out in a tie. `weight` sums to 1 for each class, and `sizes` counts seen and unseen classes.
     """
 
     best_seen: Array
@@ -32,7 +33,7 @@ class Evidence:
     is_seen: Array
     credit: Array
     weight: Array
-    rivals: Array
+    sizes: Array
 
     @classmethod
     def observe(cls, scores: Array, y: Array, seen: Array) -> "Evidence":
@@ -49,7 +50,7 @@ class Evidence:
             is_seen,
             credit=(own_score >= own_side[:, 0]) / ties,
             weight=class_weights(y) * len(np.unique(y)),
-            rivals=np.where(is_seen, seen.sum(), (~seen).sum()),
+            sizes=np.tile([seen.sum(), (~seen).sum()], (len(y), 1)),
         )
 
     @classmethod
@@ -66,6 +67,11 @@ class Evidence:
     def side_weights(self, side: Array) -> Array:
         """Weights that sum to 1 over these rows, and are zero elsewhere."""
         return np.asarray(self.weight * side / max(self.weight @ side, 1e-12))
+
+    @property
+    def rivals(self) -> Array:
+        """The number of classes on each row's side."""
+        return np.where(self.is_seen, *self.sizes.T)
 
     @property
     def curve(self) -> SeenUnseenCurve:
@@ -104,23 +110,25 @@ def outlook(evidence: Evidence) -> Outlook | None:
 
 
 def calibrate(evidence: Evidence, has_unseen: bool = True) -> Calibration:
-    """Choose the margin for the best H, then the temperature for the best likelihood."""
+    """Choose the margin for the best H, then the temperature at which confidence equals accuracy."""
     if not has_unseen and evidence.is_seen.any():
         evidence = evidence.take(evidence.is_seen)
     if not len(evidence):
         return Calibration()
     margin = best_margin(evidence)
-    scores = evidence.best_seen - margin
+    scores, stand_for = evidence.best_seen - margin, _stand_for(evidence.sizes[:, 0])
     if has_unseen or not evidence.is_seen.any():
         scores = np.hstack([scores, evidence.best_unseen])
+        stand_for = np.hstack([stand_for, _stand_for(evidence.sizes[:, 1])])
     best = scores.max(axis=1)
-    own_score = evidence.own_score - margin * evidence.is_seen
+    own_side = np.where(evidence.is_seen, evidence.best_seen[:, 0] - margin, evidence.best_unseen[:, 0])
     weights = evidence.side_weights(evidence.is_seen) + evidence.side_weights(~evidence.is_seen)
     weights /= weights.sum()
+    accuracy = float(weights @ (evidence.credit * (own_side == best)))
     levels = np.linspace(0, 1, _QUANTILES)
     return Calibration(
         margin,
-        _temperature(scores - best[:, None], own_score - best, weights),
+        _temperature(scores - best[:, None], stand_for, weights, accuracy),
         np.quantile(best, levels, weights=weights, method="inverted_cdf").tolist(),
     )
 
@@ -141,24 +149,45 @@ def best_margin(evidence: Evidence) -> float:
     return float(margins[max(top[0] - 1, 0)] + margins[min(top[-1], len(margins) - 1)]) / 2
 
 
-def _temperature(scores: Array, own_score: Array, weights: Array) -> float:
-    """Scores are relative to each row's best."""
+def _temperature(scores: Array, stand_for: Array, weights: Array, accuracy: float) -> float:
+    """Scores are relative to each row's best.
+
+    Unlike the likelihood, accuracy is not swayed by a few rows that miss by far.
+    """
     scale = float(-scores[np.isfinite(scores)].mean())
     if scale == 0:
         return 1.0
     # One imagined miss keeps the temperature above zero when every held-out row is right.
-    shortfall = float(-own_score @ weights) + scale / (len(weights) + 1)
+    accuracy *= len(weights) / (len(weights) + 1)
 
-    def loss(log_temperature: float) -> float:
-        temperature = scale * float(np.exp(log_temperature))
-        return float(logsumexp(scores / temperature, axis=1) @ weights) + shortfall / temperature
+    def excess(log_temperature: float) -> float:
+        odds = np.exp(np.maximum(scores / (scale * math.exp(log_temperature)), -50))
+        return float(weights @ (1 / np.vecdot(odds, stand_for))) - accuracy
 
-    best = minimize_scalar(loss, bounds=(-7, 4), method="bounded", options={"xatol": 1e-2})
-    return scale * float(np.exp(best.x))
+    coldest, hottest = _LOG_TEMPERATURES
+    if excess(coldest) <= 0 or excess(hottest) >= 0:
+        return scale * math.exp(hottest if excess(hottest) >= 0 else coldest)
+    return scale * math.exp(brentq(excess, coldest, hottest, xtol=1e-3))
+
+
+def _rank_edges(classes: int) -> Array:
+    """Kept score `i` stands for the ranks from edge `i` up to edge `i + 1`."""
+    ranks = np.arange(_KEPT_SCORES + 1)
+    if classes <= _KEPT_SCORES:
+        return np.minimum(ranks, classes)
+    spare = np.geomspace(1, classes - _KEPT_SCORES + 1, _KEPT_SCORES - _KEPT_IN_FULL + 1).round() - 1
+    return np.asarray(ranks + np.pad(spare.astype(int), (_KEPT_IN_FULL, 0)))
+
+
+def _stand_for(classes: Array) -> Array:
+    """For each row, the number of classes that each kept score stands for."""
+    distinct, which = np.unique(classes, return_inverse=True)
+    return np.array([np.diff(_rank_edges(size)) for size in distinct], np.float32)[which]
 
 
 def _highest(scores: Array) -> Array:
+    edges = _rank_edges(scores.shape[1])
+    ranks = ((edges[:-1] + edges[1:]) // 2)[: scores.shape[1]]
     kept = np.full((len(scores), _KEPT_SCORES), -np.inf, dtype=np.float32)
-    highest = np.sort(scores, axis=1)[:, : -_KEPT_SCORES - 1 : -1]
-    kept[:, : highest.shape[1]] = highest
+    kept[:, : len(ranks)] = np.sort(scores, axis=1)[:, -1 - ranks]
     return kept

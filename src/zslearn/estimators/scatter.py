@@ -16,8 +16,8 @@ _LEAST_FLOAT32_SHRINKAGE = 0.01
 class Scatter:
     """The sum of the residuals' outer products. The covariance is that sum over `degrees`.
 
-    With fewer rows than columns, `values` is a factor `F` of the sum `F.T @ F`. A square `values`
-    is the sum itself.
+    While that is smaller, `values` is a factor `F` of the sum `F.T @ F`. A square `values` is the
+    sum itself.
     """
 
     values: Array
@@ -27,7 +27,7 @@ class Scatter:
     def of(cls, residuals: Array, degrees: int) -> "Scatter":
         """`degrees` is the number of rows less the number of means that were subtracted."""
         rows = np.asarray(residuals, dtype=np.float32)
-        return cls(rows if len(rows) < rows.shape[1] else rows.T @ rows, int(degrees))
+        return cls(rows if 2 * len(rows) < rows.shape[1] else rows.T @ rows, int(degrees))
 
     @property
     def width(self) -> int:

@@ -43,11 +43,11 @@ def merit(trials: Sequence[Trial], classes: int) -> Array:
     return np.asarray(by_class(credit(lead), ~is_seen) + h) / 2
 
 
-def is_better(rival: Array, standing: Array, caution: float = 1) -> bool:
+def is_better(rival: Array, standing: Array, least_gain: float = 0) -> bool:
     """Whether the gain stands out from its variation over classes."""
     gains = rival - standing
     error = gains.std() / len(gains) ** 0.5
-    return bool(gains.mean() > caution * (_LEAST_GAIN + _STANDARD_ERRORS * error))
+    return bool(gains.mean() > max(least_gain, _LEAST_GAIN) + _STANDARD_ERRORS * error)
 
 
 def _leads(trial: Trial) -> tuple[Array, Array, Array, Array]:

@@ -22,6 +22,8 @@ from zslearn.estimators.gaussian.transfer import Transfer
 _FOLDS = 5
 _FOLDS_OF_FEW_CLASSES, _FEW_CLASSES = 10, 60
 _WEIGHED_PARTS = 8
+# Probes are more Gaussian than real rows, which flatters per-class variances by a few points.
+_LEAST_SPREAD_GAIN = 0.05
 _PART_WEIGHTS = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0)
 # The search steps along a ladder while that helps, and tries every one of the options.
 _LADDERS = {
@@ -43,7 +45,7 @@ def tune(statistics: Statistics, table: ClassTable, **fixed: Any) -> Choice:
     search.choose_scaling()
     if any(part.kind != "text" for part in table.parts):
         search.compare([{"description_scaling": name} for name in ("root", "standard")])
-    search.compare([{"spread_share": share} for share in (0.3, 1.0)], caution=2)
+    search.compare([{"spread_share": 0.6}], _LEAST_SPREAD_GAIN)
     if len(table.parts) > 1:
         for part in np.argsort([-part.width for part in table.parts], kind="stable")[:_WEIGHED_PARTS]:
             search.weigh(part)
@@ -87,14 +89,14 @@ class _Search:
 
         self._space, self._points = space, cache(descriptions.points)
 
-    def compare(self, changes: Sequence[dict[str, Any]], caution: float = 1) -> bool:
+    def compare(self, changes: Sequence[dict[str, Any]], least_gain: float = 0) -> bool:
         """Make the best of these changes, if it is clearly better than none."""
         rivals = dict.fromkeys(replace(self.choice, **change | self._fixed) for change in changes)
         rivals.pop(self.choice, None)
         if not rivals:
             return False
         standing = self._merit(self.choice)
-        better = [rival for rival in rivals if is_better(self._merit(rival), standing, caution)]
+        better = [rival for rival in rivals if is_better(self._merit(rival), standing, least_gain)]
         self.choice = max(better, key=lambda rival: self._merit(rival).mean(), default=self.choice)
         return bool(better)
 

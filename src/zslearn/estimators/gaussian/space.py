@@ -10,6 +10,7 @@ from zslearn.estimators.gaussian.descriptions import Descriptions
 from zslearn.estimators.gaussian.statistics import Statistics
 from zslearn.estimators.scatter import Whitener
 
+_LEAST_SPREAD = 1e-17  # squares must not vanish in float32
 _LEAST_RELATIVE_SPREAD = 1e-13
 _MOST_LEVERAGE = 0.999
 
@@ -23,7 +24,7 @@ class Columns:
         moments = statistics.moments[scaling]
         self.counts, self.centre = statistics.counts, moments.means.mean(0)
         total = moments.means.var(0) + moments.scatter.variances
-        varies = total > np.square(_LEAST_RELATIVE_SPREAD * self.centre)
+        varies = total > np.square(_LEAST_SPREAD + _LEAST_RELATIVE_SPREAD * np.abs(self.centre))
         spread = np.where(varies, total ** (standardise / 2), np.inf)
         self.spread = spread * (np.sqrt(np.mean(total / spread**2)) or 1)
         scale = (1 / self.spread).astype(np.float32)

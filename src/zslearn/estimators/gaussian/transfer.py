@@ -4,16 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
 from zslearn.core.types import Array
 from zslearn.estimators.gaussian.choice import Choice
 from zslearn.estimators.gaussian.regression import NOBODY, Forecast, regression
 from zslearn.estimators.gaussian.space import Space
-from zslearn.estimators.scatter import Scatter
 
 _ROWS_WORTH_UNMEASURED = 2.0
 _MOST_ROWS_WORTH = 20.0
 _SHORTEST = 0.01
+_JITTER = 1e-12
 
 
 def rows_worth(errors: Array, within: float, counts: Array) -> float:
@@ -103,9 +104,15 @@ class Transfer:
 
 
 def _solve_widened(points: Array, factor: Array) -> Array:
-    """`points @ inv(I + F.T @ F)`, where that sum is a shrunk covariance times a constant."""
-    level = float(np.square(factor).sum()) / factor.shape[1]
-    if level == 0:
+    """`points @ inv(I + F.T @ F)`, solved in the smaller side of the factor `F`."""
+    if not factor.any():
         return points
-    solved = Scatter.of(factor, 1).solve(points.T, 1 / (1 + level)).T
-    return np.asarray(solved * (level / (1 + level)), np.float32)
+    factor, wide = factor.astype(np.float64), len(factor) < 0.75 * factor.shape[1]
+    gram = factor @ factor.T if wide else factor.T @ factor
+    gram[np.diag_indices_from(gram)] += 1 + _JITTER * gram.trace()
+    lower = cho_factor(gram, check_finite=False)
+    if wide:
+        solved = points - cho_solve(lower, factor @ points.T, check_finite=False).T @ factor
+    else:
+        solved = cho_solve(lower, points.T, check_finite=False).T
+    return np.asarray(solved, np.float32)
