@@ -189,7 +189,7 @@ def test_test_rows_that_repeat_training_rows_are_pointed_out():
     assert not zs.evaluate(Ridge(DATA.classes), DATA).notes
     X = np.vstack([DATA.train.X[:7], DATA.test.X[7:]], dtype=np.float64)
     result = zs.evaluate(Ridge(DATA.classes), replace(DATA, test=replace(DATA.test, X=X)))
-    assert result.notes[0].startswith("7 test rows equal a training row")
+    assert "equal a training row" in result.notes[0] and "7 of 600" in result.notes[0]
 
 
 def test_each_cell_gets_a_checkpoint_of_its_own(tmp_path):

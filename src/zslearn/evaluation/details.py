@@ -63,6 +63,8 @@ def real_and_generated(model: ZeroShotClassifier, dataset: Dataset, draw: Draw) 
     real = draw.examples(dataset, np.sort(np.concatenate(rows)))
     scaling = model.predictor_.head.scaling
     points = np.vstack([scaling(real.X), scaling(generated)], dtype=np.float64)
+    if not np.isfinite(points).all():
+        return None
     points -= points.mean(axis=0)
     spread = points.std(axis=0)
     points /= np.where(spread > 0, spread, 1)

@@ -94,7 +94,10 @@ class Result(Mapping[str, float]):
         """What a reader must know to interpret the figures."""
         notes = []
         if repeated := self.data["test_rows_in_train"]:
-            notes.append(f"{repeated:,} test rows equal a training row, which flatters the figures.")
+            notes.append(
+                "Test rows that equal a training row flatter the figures: "
+                f"{repeated:,} of {self.data['test_rows']:,} do."
+            )
         for run in self.runs:
             notes.append(run["draw"]["note"])
             if self.shots and run["draw"]["fewest_shots"] < self.shots:
