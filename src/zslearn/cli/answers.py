@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from zslearn.core.dataset import Examples
-from zslearn.core.errors import InputError
 from zslearn.core.explain import Explanation, explain, explainable_columns
 from zslearn.core.features import require_finite, row_chunks
 from zslearn.core.predictor import NONE_OF_THESE, Among, Predictor
 from zslearn.core.types import Array
+from zslearn.data.problems import naming
 
 _BATCH_ANSWERS = 4096
 _PAGE_INPUTS = 200  # rich lays a whole table out before it prints a line
@@ -71,14 +71,12 @@ class Question:
 
     def answer(self, examples: Examples, source: str) -> Iterator[Answers]:
         predictor = self.predictor
-        try:
+        with naming(source):
             X = predictor.features(examples)
             require_finite(X)
-        except InputError as error:
-            raise InputError(f"{source}: {error}") from None
         for chunk in row_chunks(len(X), self.top, _BATCH_ANSWERS):
             if examples.ids is None:
-                inputs = [f"{source}:{row}" for row in range(chunk.start, chunk.stop)]
+                inputs = [f"{source}:{row}" for row in range(len(X))[chunk]] if len(X) > 1 else [source]
             else:
                 inputs = examples.ids[chunk].tolist()
             yield Answers(

@@ -42,9 +42,7 @@ def command(data: tuple[Path, ...], out: Path, **reading: Any) -> None:
     if out.is_file():
         raise InputError(f"{out} is a file. A data set is exported to a folder.")
     if out.is_dir():
-        # A features file finds its splits file beside it, without anyone naming it.
-        folders = tuple(path.parent for path in data if path.suffix.lower() == ".mat")
         for name in _XLSA17_FILES:
-            require_output(out / name, [data, folders, *reading.values()])
+            require_output(out / name, [data, *reading.values()])
     for path in write_xlsa17(load_dataset(data, **reading), out):
         click.echo(f"Saved {path}")

@@ -13,6 +13,9 @@ from zslearn.core.dataset import Examples
 from zslearn.core.errors import InputError
 from zslearn.core.files import locked
 from zslearn.core.predictor import Predictor
+from zslearn.data.classes import read_classes
+from zslearn.data.folders import split_entries
+from zslearn.data.xlsa17 import benchmark_files
 
 
 @click.command()
@@ -21,6 +24,7 @@ from zslearn.core.predictor import Predictor
 @click.option("--classes", type=PATH, help="A table of new classes, or of corrected descriptions.")
 @click.option("--out", type=PATH, help="Write here, and leave MODEL as it is.")
 @encoder_option
+@click.option("--description-encoder", help="Likewise, for the encoder of the class descriptions.")
 @example_options
 def command(
     model_file: Path, data: tuple[Path, ...], classes: Path | None, out: Path | None, **reading: Any
@@ -48,27 +52,23 @@ def command(
 
 
 def _read_task(
-    known: Predictor, data: tuple[Path, ...], classes: Path | None, encoder: str | None, **options: Any
+    known: Predictor,
+    data: tuple[Path, ...],
+    classes: Path | None,
+    encoder: str | None,
+    description_encoder: str | None,
+    **options: Any,
 ) -> tuple[Examples | None, ClassTable | None]:
-    from zslearn.data.classes import read_classes
-    from zslearn.data.folders import split_entries
-
-    if len(data) == 1 and _has_splits(data[0], classes):  # so that its test rows are left out
+    if len(data) == 1 and benchmark_files(data[0], classes):  # its test rows must stay out
         dataset = load_dataset(data, classes=classes, **options)
         return dataset.train, dataset.classes
     for_examples = chosen_encoder(known.encoder, encoder)
-    for_classes = for_examples if known.classes.encoder == known.encoder else known.classes.encoder
-    more = read_classes(classes, encoder=for_classes, like=known.classes) if classes else None
-    if len(data) == 1 and data[0].is_dir() and (parts := split_entries(data[0])):
-        data = tuple(parts[0])
-    options["expected_columns"] = known.columns
-    return (read_for_model(data, for_examples, **options) if data else None), more
-
-
-def _has_splits(data: Path, classes: Path | None) -> bool:
-    from zslearn.data import xlsa17
-
-    features = xlsa17.features_file(data) if data.is_dir() else data
-    if not features or not xlsa17.is_mat(features):
-        return False
-    return xlsa17.is_mat(classes) if classes else xlsa17.splits_file(features.parent) is not None
+    shared = encoder if known.encoder and known.classes.encoder == known.encoder else None
+    for_classes = chosen_encoder(known.classes.encoder, description_encoder or shared)
+    reading: dict[str, Any] = {"encoder": for_classes, "decimal": options["decimal"]}
+    more = read_classes(classes, like=known.classes, **reading) if classes else None
+    if not data:
+        return None, more
+    # As in `fit`, a folder that holds training and test parts gives only the first.
+    parts = split_entries(data[0]) if len(data) == 1 and data[0].is_dir() else None
+    return read_for_model(parts[0] if parts else data, known, for_examples, **options), more

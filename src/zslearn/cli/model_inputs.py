@@ -9,9 +9,10 @@ import click
 from zslearn.core.dataset import Examples
 from zslearn.core.encoder_id import EncoderId, require_same_encoder
 from zslearn.core.errors import InputError
-from zslearn.data.examples import read_examples
-
-ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5")
+from zslearn.core.predictor import Predictor
+from zslearn.data.examples import find_examples
+from zslearn.data.layout import Layout
+from zslearn.data.unencoded import encoded
 
 encoder_option = click.option(
     "--encoder", help="Where the model's encoder is now, if it has moved or the model names none."
@@ -37,14 +38,16 @@ def require_encoder(encoder: EncoderId | str | None) -> None:
         )
 
 
-def read_for_model(paths: Sequence[Path], encoder: EncoderId | str | None, **options: Any) -> Examples:
+def read_for_model(
+    paths: Sequence[Path],
+    predictor: Predictor,
+    encoder: EncoderId | str | None,
+    labels: Path | None = None,
+    **columns: Any,
+) -> Examples:
     """Never lets the default encoder stand in for an unknown one that has the same width."""
-    examples = read_examples(paths, encoder=encoder, **options)
-    if examples.encoder and not all(map(_holds_arrays, paths)):
+    layout = Layout(**columns, expected_columns=predictor.columns)
+    found = find_examples(list(paths), layout, labels, encoder)
+    if not isinstance(found, Examples):
         require_encoder(encoder)
-    return examples
-
-
-def _holds_arrays(path: Path) -> bool:
-    files = path.iterdir() if path.is_dir() else [path]
-    return any(file.suffix.lower() in ARRAY_SUFFIXES for file in files)
+    return encoded(found, encoder)

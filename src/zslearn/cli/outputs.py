@@ -10,29 +10,39 @@ from zslearn.core.errors import InputError, listing
 from zslearn.core.files import require_writable
 from zslearn.core.predictor import Predictor
 from zslearn.core.types import Json
+from zslearn.data.folders import data_files
+from zslearn.data.suffixes import IMAGES
 
 if TYPE_CHECKING:
     from zslearn.estimators.base import ZeroShotClassifier
 
 
-def require_output(out: Path, inputs: Iterable[object], usual_suffixes: Collection[str] = ()) -> None:
+def require_output(
+    out: Path, arguments: Iterable[object], usual_suffixes: Collection[str] = ()
+) -> None:
     """Refuse an output that cannot be written, or that would replace an input.
 
-    `inputs` are a command's argument values, of which the paths count. A file inside an input
-    folder counts too, unless its suffix shows that it is an earlier output.
+    `arguments` are a command's values, of which the paths are its inputs.
     """
     target = require_writable(out)
-    if not target.exists():
-        return
-    for value in inputs:
-        for path in value if isinstance(value, tuple) else (value,):
-            if not isinstance(path, Path) or not path.exists():
-                continue
-            inside = any(place.is_relative_to(path.resolve()) for place in (target, out.absolute()))
-            if target.samefile(path) or (inside and out.suffix.lower() not in usual_suffixes):
-                raise InputError(
-                    f"Writing {out} would replace one of the inputs. Choose another --out."
-                )
+    values = (value for a in arguments for value in (a if isinstance(a, tuple) else (a,)))
+    inputs = (value for value in values if isinstance(value, Path) and value.exists())
+    if target.exists() and any(_belongs_to(out, path, usual_suffixes) for path in inputs):
+        raise InputError(f"Writing {out} would replace one of the inputs. Choose another --out.")
+
+
+def _belongs_to(file: Path, source: Path, usual_suffixes: Collection[str]) -> bool:
+    suffix = file.suffix.lower()
+    if source.is_dir():
+        inside = any(
+            p.is_relative_to(source.resolve()) for p in (file.resolve(), file.parent.resolve())
+        )
+        if inside and suffix in usual_suffixes:  # an earlier output, unless the folder is read for it
+            return any(file.samefile(path) for path, _ in data_files(source))
+        return inside
+    # A features file brings in the splits file beside it, and a table the images that it lists.
+    paired = suffix == source.suffix.lower() == ".mat" and file.parent.samefile(source.parent)
+    return file.samefile(source) or paired or suffix in IMAGES
 
 
 def echo_table(rows: Sequence[Sequence[object]]) -> None:

@@ -11,7 +11,6 @@ import click
 from zslearn.cli.answers import Question, print_answers
 from zslearn.cli.inputs import PATH, column_options
 from zslearn.cli.model_inputs import (
-    ARRAY_SUFFIXES,
     chosen_encoder,
     encoder_option,
     read_for_model,
@@ -23,8 +22,12 @@ from zslearn.core.errors import InputError
 from zslearn.core.model_file import load_predictor
 from zslearn.core.predictor import Among, Predictor
 from zslearn.core.spreadsheet import write_csv, write_table
+from zslearn.data import suffixes
+from zslearn.data.folders import data_files
+from zslearn.data.problems import naming
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+_OTHER_FORMATS = (suffixes.TABLES | suffixes.ARRAYS) - suffixes.DELIMITED - {".xlsx"}
 
 
 @click.command()
@@ -71,14 +74,14 @@ def command(
         raise InputError("There is nothing to classify. Give files, folders or --text.")
     if out:
         require_output(out, [model_file, inputs], _TABLE_SUFFIXES)
-        if out.suffix.lower() in (".json", ".parquet", ".xls", ".zsl", *ARRAY_SUFFIXES):
+        if out.suffix.lower() in _OTHER_FORMATS:
             raise InputError(f"Answers are written as .csv, .tsv or .xlsx, not as {out.suffix}.")
     if absent := [path for path in inputs if not path.exists()]:
         raise InputError(f"There is no file or folder {absent[0]}. To classify a text, use --text.")
     predictor = load_predictor(model_file)
     question = Question(predictor, _candidates(among, predictor), top, explain, reject)
     columns["expected_columns"] = predictor.columns
-    sources = _read(inputs, texts, chosen_encoder(predictor.encoder, encoder), columns)
+    sources = _read(inputs, texts, predictor, encoder, **columns)
     batches = (batch for name, examples in sources for batch in question.answer(examples, name))
     batches = chain(list(islice(batches, 1)), batches)  # a first input that fails prints no header
     if out is None and sys.stdout.isatty():
@@ -99,13 +102,18 @@ def _candidates(among: tuple[str, ...], predictor: Predictor) -> Among:
 
 
 def _read(
-    paths: tuple[Path, ...], texts: tuple[str, ...], encoder: Any, columns: dict[str, Any]
+    paths: tuple[Path, ...],
+    texts: tuple[str, ...],
+    predictor: Predictor,
+    option: str | None,
+    **columns: Any,
 ) -> Iterator[tuple[str, Examples]]:
     """Each input by name, in order. Images are encoded together; other files come one at a time."""
-    images = getattr(encoder, "kind", None) == "image"
-    for are_images, run in groupby(paths, lambda path: images and _may_be_image(path)):
-        for group in [list(run)] if are_images else ([path] for path in run):
-            yield str(group[0]), read_for_model(group, encoder, **columns)
+    encoder = chosen_encoder(predictor.encoder, option)
+    files = [file for path in paths for file in _files_in(path)]
+    for are_images, run in groupby(files, lambda file: file.suffix.lower() in suffixes.IMAGES):
+        for group in [list(run)] if are_images else ([file] for file in run):
+            yield str(group[0]), read_for_model(group, predictor, encoder, **columns)
     if texts:
         from zslearn.encoders.encode import encode_texts
 
@@ -113,5 +121,6 @@ def _read(
         yield "--text", encode_texts(texts, encoder)
 
 
-def _may_be_image(path: Path) -> bool:
-    return path.suffix.lower() not in (*ARRAY_SUFFIXES, *_TABLE_SUFFIXES, ".parquet")
+def _files_in(path: Path) -> list[Path]:
+    with naming(path):
+        return [file for file, _ in data_files(path)] if path.is_dir() else [path]

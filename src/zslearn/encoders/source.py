@@ -54,7 +54,8 @@ def model_folder(encoder: EncoderId) -> Path:
     if not folder.is_dir() or _digest(folder) != encoder.revision:
         raise InputError(
             f"The encoder folder {folder} has {'changed' if folder.is_dir() else 'gone'} since the "
-            "model was fitted. Name a copy of the original with --encoder, or fit the model again."
+            "model was fitted. Name a copy of the original with --encoder (--description-encoder if it "
+            "read only the classes), or fit the model again."
         )
     return folder
 
