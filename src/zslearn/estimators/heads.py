@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from zslearn.core.head import Head
 from zslearn.core.types import Array
@@ -50,6 +50,8 @@ class _Classifier(Objective):
     def __init__(self, width: int, classes: int, plan: ClassifierPlan) -> None:
         super().__init__()
         self.network, self.loss = Network([width, *plan.hidden, classes], dropout=0.2), plan.loss
+        # A class's own rows are few against the rest, so a hinge starts best on the far side.
+        nn.init.constant_(self.network.layers[-1].get_parameter("bias"), -1.0)
         self.players = {"classifier": ("network",)}
 
     def forward(self, batch: Batch, players: Collection[str]) -> Losses:

@@ -8,6 +8,8 @@ from torch import Tensor
 
 from zslearn.core.types import Array
 
+_SIZE_STEP = 16
+
 
 @dataclass(frozen=True, eq=False)
 class Descriptions:
@@ -22,8 +24,11 @@ class Descriptions:
 
     @classmethod
     def of(cls, table: Tensor, classes: Array, shared: bool = True) -> "Descriptions":
-        one_each = classes, np.arange(len(classes))
-        distinct, rows = np.unique(classes, return_inverse=True) if shared else one_each
+        distinct, rows = classes, np.arange(len(classes))
+        if shared:
+            distinct, rows = np.unique(classes, return_inverse=True)
+            # Each new matrix shape costs a kernel compilation, so sizes are rounded up.
+            distinct = np.resize(distinct, -(-len(distinct) // _SIZE_STEP) * _SIZE_STEP)
         picked, *indices = (torch.tensor(i, device=table.device) for i in (distinct, rows, classes))
         return cls(table[picked], *indices)
 
