@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -150,3 +151,15 @@ def test_a_dask_cluster_gives_the_serial_figures(tmp_path, log):
     assert [failure["seed"] for failure in results[0].failures] == [1]
     assert scores(results) == approx(scores(zs.sweep([model], DATA, **options)))
     assert len(list(tmp_path.glob("ridge*.json"))) == 6
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("scheme", ["tcp", "nonsense"])
+def test_a_scheduler_that_cannot_be_reached_is_named(scheme):
+    dask = pytest.importorskip("dask")
+    with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": "200ms"}):
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(zs.InputError, match="Cannot reach a Dask scheduler"):
+            zs.sweep(
+                [Ridge(DATA.classes)], DATA, scheduler=f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"
+            )

@@ -41,9 +41,11 @@ def on_cluster(cells: Sequence[Cell], dataset: Dataset, scheduler: str) -> Itera
     """The data travels to the workers and the runs travel back, so no disk need be shared."""
     try:
         from distributed import Client, as_completed
+        from distributed.comm import resolve_address
     except ImportError:
         raise InputError("A scheduler needs Dask. Install it: pip install 'zslearn[dask]'") from None
     try:
+        resolve_address(scheduler)  # a client that is given a malformed address cannot be closed
         client = Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
