@@ -36,6 +36,15 @@ def test_units_margins_and_constant_columns_do_not_become_reasons():
     assert [reason.weight for reason in found.reasons] == pytest.approx([1.5, 1, 0.25], rel=0.02)
 
 
+def test_a_middling_value_can_be_the_reason():
+    grid = np.array(list(itertools.product([-1.0, 0, 1], repeat=2)))
+    nearest = Head.linear(2 * grid.T, -(grid**2).sum(axis=1))  # minus the squared distance
+    model = zs.Predictor(zs.ClassTable(range(9), grid, ["size", "hue"]), nearest, np.ones(9, bool))
+    (found,) = zs.explain(model, [0, 0.2], among=[4, 8])  # (0, 0) against (1, 1)
+    weights = {reason.attribute: reason.weight for reason in found.reasons}
+    assert weights == pytest.approx({"size": 1, "hue": 0.8**2 - 0.2**2}, rel=0.03)
+
+
 def test_text_columns_are_never_named():
     parts = [Part("about", "text", 1), Part("looks", "attributes", 3)]
     (found,) = zs.explain(bilinear(parts=parts), [3, -2, 0.5, 1], among=["c10", "c5"])

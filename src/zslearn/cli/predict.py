@@ -80,7 +80,6 @@ def command(
         raise InputError(f"There is no file or folder {absent[0]}. To classify a text, use --text.")
     predictor = load_predictor(model_file)
     question = Question(predictor, _candidates(among, predictor), top, explain, reject)
-    columns["expected_columns"] = predictor.columns
     sources = _read(inputs, texts, predictor, encoder, **columns)
     batches = (batch for name, examples in sources for batch in question.answer(examples, name))
     batches = chain(list(islice(batches, 1)), batches)  # a first input that fails prints no header

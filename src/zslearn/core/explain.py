@@ -3,6 +3,9 @@
 A row's class scores are ridge-regressed on the class descriptions, which says how much the model
 rewards each attribute for that row. An attribute's weight is that coefficient times the difference
 between the two classes' values. Only scores are used, so one computation serves every method.
+
+A model may favour a middling value of an attribute, which no slope can express. So where there are
+enough classes to fit them, attributes with over two values also get a squared term.
 """
 
 from dataclasses import dataclass
@@ -18,7 +21,7 @@ from zslearn.core.predictor import Among, Predictor
 from zslearn.core.types import Array
 
 _RIDGE = 0.01  # as a share of the descriptions' mean squared singular value
-_SOLVERS: WeakKeyDictionary[ClassTable, Array] = WeakKeyDictionary()
+_REGRESSIONS: WeakKeyDictionary[ClassTable, "_Regression"] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -59,16 +62,19 @@ def explain(model: Any, X: Any, among: Among = "all", *, top: int = 3) -> list[E
     names = table.attributes or ()
     pairs, _ = predictor.predict_top(X, 2, among)
     rows = predictor.features(X)
-    if table not in _SOLVERS:
-        _SOLVERS[table] = _solver(table)[:, named]
+    if table not in _REGRESSIONS:
+        _REGRESSIONS[table] = _Regression(table)
     explanations = []
     for chunk in row_chunks(len(rows), max(len(table), table.width, rows.shape[1])):
         # Without the seen margin, which is no matter of attributes.
         scores = (
             predictor.decision_function(rows[chunk]) + predictor.calibration.margin * predictor.seen
         )
-        ours, theirs = (table.vectors[table.rows(side)][:, named] for side in pairs[chunk].T)
-        weights = scores @ _SOLVERS[table] * (ours - theirs) / predictor.calibration.temperature
+        sides = [table.rows(side) for side in pairs[chunk].T]
+        weights = (
+            _REGRESSIONS[table].shares(scores, *sides)[:, named] / predictor.calibration.temperature
+        )
+        ours, theirs = (table.vectors[side][:, named] for side in sides)
         strongest = np.argsort(-weights, axis=1, kind="stable")[:, :top]
         for pair, columns, *values in zip(pairs[chunk], strongest, weights, ours, theirs, strict=True):
             reasons = (Reason(names[named[j]], *(float(v[j]) for v in values)) for j in columns)
@@ -97,14 +103,34 @@ def explainable_columns(predictor: Predictor, among: Among = "all") -> Array:
     return np.flatnonzero(named)
 
 
-def _solver(table: ClassTable) -> Array:
-    """The matrix that takes a row of class scores to ridge coefficients, one for each column."""
-    centred = table.vectors - table.vectors.mean(axis=0)
-    centred[:, np.ptp(table.vectors, axis=0) == 0] = 0
-    units = np.concatenate([_units(centred[:, columns]) for columns in table.part_slices])
-    left, singular, right = np.linalg.svd(centred / units, full_matrices=False)
-    ridge = _RIDGE * np.mean(singular**2) or 1.0
-    return np.asarray(left * (singular / (singular**2 + ridge)) @ right / units)
+class _Regression:
+    """The ridge pseudo-inverse of a table's descriptions, computed once for all rows."""
+
+    def __init__(self, table: ClassTable) -> None:
+        values = table.vectors
+        centred = np.where(np.ptp(values, axis=0) > 0, values - values.mean(axis=0), 0)
+        linear = centred / np.concatenate([_units(centred[:, part]) for part in table.part_slices])
+        self.curved = np.flatnonzero(((values > values.min(0)) & (values < values.max(0))).any(axis=0))
+        if table.width + len(self.curved) >= len(table):
+            self.curved = self.curved[:0]
+        self.terms = np.hstack([linear, _curvature(linear[:, self.curved])])
+        left, singular, right = np.linalg.svd(self.terms, full_matrices=False)
+        ridge = _RIDGE * np.mean(singular**2) or 1.0
+        self.solver = left * (singular / (singular**2 + ridge)) @ right
+
+    def shares(self, scores: Array, ours: Array, theirs: Array) -> Array:
+        """Each description column's share of the score gap between two classes of each row."""
+        shares = scores @ self.solver * (self.terms[ours] - self.terms[theirs])
+        linear, squared = np.split(shares, [shares.shape[1] - len(self.curved)], axis=1)
+        linear[:, self.curved] += squared
+        return linear
+
+
+def _curvature(columns: Array) -> Array:
+    """The part of each centred column's square that no line through the column accounts for."""
+    spreads = columns.std(axis=0)
+    z = columns / spreads
+    return np.asarray((z**2 - 1 - z * np.mean(z**3, axis=0)) * spreads)
 
 
 def _units(part: Array) -> Array:
