@@ -18,6 +18,7 @@ NO = frozenset(
     {"no", "n", "false", "f", "-", "–", "✗", "✘", "❌", "nein", "non", "falsch", "faux", "0"}
 )
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?", "inf", "-inf"})
+SPACES = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 _QUANTITY = re.compile(
@@ -110,24 +111,19 @@ def _dtype(column: pa.Array) -> str:
 
 def _plain_numbers(column: pa.Array, decimal: Callable[[str], str]) -> Array | None:
     """The fast way, for a column of bare numbers with one decimal mark."""
-    for mark in ".,":
-        try:
-            values = pc.cast(column if mark == "." else _comma_to_point(column), pa.float64())
-        except pa.ArrowInvalid:
-            continue
-        sample = column[:_SAMPLE].to_pylist()
-        if any(mark in cell and not AMBIGUOUS.fullmatch(cell.lstrip("+-")) for cell in sample):
-            return np.asarray(values.to_numpy())
+    sample = column[:_SAMPLE].to_pylist()
+    mark = "," if any("," in cell for cell in sample) else "."
+    if mark == "," and pc.any(pc.match_substring(column, ".")).as_py():
+        return None
+    try:
+        values = pc.cast(column if mark == "." else pc.replace_substring(column, ",", "."), "f8")
+    except pa.ArrowInvalid:
+        return None
+    if not any(mark in cell and not AMBIGUOUS.fullmatch(cell.lstrip("+-")) for cell in sample):
         marked = column.filter(pc.match_substring(column, mark))
-        if not len(marked) or decimal_marks([marked]) or decimal(marked[0].as_py()) == mark:
-            return np.asarray(values.to_numpy())
-    return None
-
-
-def _comma_to_point(column: pa.Array) -> pa.Array:
-    if pc.any(pc.match_substring(column, ".")).as_py():
-        return column
-    return pc.replace_substring(column, ",", ".")
+        if len(marked) and not decimal_marks([marked]) and decimal(marked[0].as_py()) != mark:
+            return None
+    return np.asarray(values.to_numpy())
 
 
 def _match(cell: str) -> re.Match[str] | None:
@@ -164,4 +160,4 @@ def cell_text(value: object) -> str:
         return f"{text}0" if AMBIGUOUS.fullmatch(text.lstrip("-")) else text
     if isinstance(value, list):
         return "; ".join(map(cell_text, value))
-    return "" if value is None else str(value).encode(errors="replace").decode().strip()
+    return "" if value is None else str(value).encode(errors="replace").decode().strip(SPACES)

@@ -23,6 +23,8 @@ _FEW_CATEGORIES, _MOST_CATEGORIES = 12, 1000
 
 def describe(table: Table, name_column: str | None, like: ClassTable | None) -> Descriptions:
     """Turn a table into descriptions: with the parts of `like`, or else with those it seems to have."""
+    if len(table.names) == 1 and table.keys[0] in (*headers.TEXT, *headers.IMAGE, "target"):
+        table = table.headerless()  # in a list of classes, such a word is the first of them
     if not len(table):
         raise InputError("There is a header but no class. Add one row for each class.")
     require_within(len(table), MAX_CLASSES, "classes", "Split them among several models.")
@@ -252,7 +254,7 @@ class _Reader:
         return Block(Part(name, "categories", len(values)), columns, one_hot)
 
     def _sentences(self, j: int) -> list[str]:
-        pairs = list(zip(self.names, self.table.texts(j), strict=True))
+        pairs = list(zip(self.names, self.table.sentences(j), strict=True))
         if blank := [name for name, text in pairs if not text]:
             warn(
                 f"{self.table.path}: column {self.table.names[j]!r} is empty for {listing(blank)}, "

@@ -6,9 +6,14 @@ from zslearn.core.classes import ClassTable
 from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError
 from zslearn.core.files import PathLike
+from zslearn.core.names import as_name
 from zslearn.data import suffixes, xlsa17
 from zslearn.data.descriptions import Descriptions
+from zslearn.data.layout import Layout
+from zslearn.data.name_lists import CLASS_LISTS, names_beside
 from zslearn.data.problems import naming, require_readable
+from zslearn.data.variables import pick, read_variables
+from zslearn.data.vectors import examples_in
 
 
 def read_classes(
@@ -40,10 +45,24 @@ def find_classes(
         if path.is_dir():
             raise InputError("This is a folder. Name the file that describes the classes.")
         if path.suffix.lower() in suffixes.ARRAYS:
-            return xlsa17.read_splits_classes(path)
+            return _from_arrays(path)
         from zslearn.data.class_columns import describe
         from zslearn.data.tables import read_table
 
         descriptions = describe(read_table(path, decimal), name_column, like)
         outline = descriptions.outline
         return descriptions if descriptions.texts else outline
+
+
+def _from_arrays(path: Path) -> ClassTable:
+    variables = read_variables(path)
+    if "att" in variables or xlsa17.is_mat(path):
+        return xlsa17.splits_classes(variables, path)
+    vectors = examples_in(variables, Layout(label_column=pick(variables, ("names", "classes"))))
+    names = names_beside(path, CLASS_LISTS, len(vectors)) if vectors.y is None else vectors.y.tolist()
+    if names is None:
+        raise InputError(
+            f"This matrix has no class names. Save its {len(vectors)} names with it as 'names', "
+            f"or one a line in {CLASS_LISTS[0]} beside it."
+        )
+    return ClassTable(map(as_name, names), vectors.X)

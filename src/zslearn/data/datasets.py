@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -54,12 +54,19 @@ def read_dataset(
         else:
             shared = encoder
         table = table.encoded(description_encoder or shared)
-    train = encoded(found.train, encoder)
+    train = _respelt(encoded(found.train, encoder), table)
     if found.test is None:
         return Dataset(table, train, None, found.name)
-    held = encoded(found.test, train.encoder or encoder)
+    held = _respelt(encoded(found.test, train.encoder or encoder), table)
     with naming("The test examples"):
         return Dataset(table, train, matching(held, train, "the training set"), found.name)
+
+
+def _respelt(examples: Examples, table: ClassTable) -> Examples:
+    """Labels as the table spells them, so that they equal a model's answers."""
+    if set(map(as_name, np.unique(examples.labels))) <= set(table.names):
+        return examples
+    return replace(examples, y=table.labels[table.rows(examples.labels)])
 
 
 @dataclass(eq=False)

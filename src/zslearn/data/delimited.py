@@ -13,6 +13,7 @@ import pyarrow.csv
 
 from zslearn.core.errors import InputError
 from zslearn.core.types import Array
+from zslearn.data import headers
 from zslearn.data.cells import is_number
 from zslearn.data.grid import as_columns, table_from_grid
 from zslearn.data.table import Table
@@ -27,11 +28,13 @@ _FAST_FROM_COLUMNS = 4
 
 def read_delimited(path: Path) -> Table:
     text = read_text(path)
+    if text.startswith("```"):  # copied with its Markdown fence
+        text = re.sub(r"(?m)^```\w*", "", text)
     if len(text) > csv.field_size_limit():
         csv.field_size_limit(min(len(text), 2**31 - 1))
-    lines = text[:_HEAD_CHARACTERS].splitlines(keepends=True)[: 4 * _HEAD_ROWS]
+    lines = list(islice(io.StringIO(text[:_HEAD_CHARACTERS], newline=""), 4 * _HEAD_ROWS))
     if _is_spaced_matrix(lines):
-        text, separator = re.sub(r"(?m)^ +", "", text), " "
+        text, separator = text.removeprefix("# "), " "
     else:
         separator = _separator(lines, plain_text=path.suffix.lower() == ".txt")
     grid = _fast_grid(text, separator, _head(lines, separator)) or _careful_grid(text, separator)
@@ -57,12 +60,19 @@ def _is_spaced_matrix(lines: list[str]) -> bool:
 
 
 def _separator(lines: list[str], plain_text: bool) -> str:
-    """The separator that cuts the most rows. A .txt file is a list unless its rows cut alike."""
+    """The separator that cuts the most rows. Commas in a plain list of texts cut nothing."""
+    if lines and headers.words(lines[0]) in headers.TEXT:
+        return _NO_SEPARATOR
     shares = {}
     for separator in "\t;|,":
-        widths = [len(row) for row in _head(lines, separator) if "".join(row).strip() or len(row) > 1]
-        if widths and not (plain_text and separator != "\t" and len(set(widths)) > 1):
-            shares[separator] = sum(width > 1 for width in widths) / len(widths)
+        rows = [row for row in _head(lines, separator) if "".join(row).strip() or len(row) > 1]
+        tabular = (
+            not plain_text
+            or separator == "\t"
+            or any(any(map(headers.is_known, row)) or sum(map(is_number, row)) > 1 for row in rows[:3])
+        )
+        if rows and tabular:
+            shares[separator] = sum(len(row) > 1 for row in rows) / len(rows)
     best = max(shares, key=shares.__getitem__, default=_NO_SEPARATOR)
     return best if shares.get(best, 0) > 0.5 else _NO_SEPARATOR
 
@@ -83,7 +93,7 @@ def _fast_grid(text: str, separator: str, head: list[list[str]]) -> tuple[list[p
             pa.BufferReader(text.encode()),
             pyarrow.csv.ReadOptions(column_names=names, skip_rows=titles, block_size=1 << 24),
             pyarrow.csv.ParseOptions(
-                separator, newlines_in_values='"' in text, ignore_empty_lines=False
+                delimiter=separator, newlines_in_values='"' in text, ignore_empty_lines=False
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
@@ -104,7 +114,8 @@ def _careful_grid(text: str, separator: str) -> tuple[list[pa.Array], Array]:
             raise
         rows = _rows(text, separator, csv.QUOTE_NONE)  # these formats often leave quotes bare
     # R's write.table gives the column of row names no header cell.
-    if len(rows) > 2 and all(len(row) == len(rows[0]) + 1 > 2 and row[-1] for row in rows[1:]):
+    longer = len(rows) > 2 and all(len(row) == len(rows[0]) + 1 > 2 and row[-1] for row in rows[1:])
+    if longer and all(row[0].isdigit() or text[0] == '"' for row in rows[1:]):
         rows[0].insert(0, "")
     return as_columns(rows), np.arange(len(rows)) + 1
 

@@ -21,55 +21,68 @@ _FEWEST_ROWS_OF_A_SERIAL = 30
 
 def examples_from(table: Table, layout: Layout, kind: str | None = None) -> Found:
     """`kind` is "image" or "text" where the encoder is known."""
-    chosen, ignored = (_named(table, names) for names in (layout.input_columns, layout.ignore_columns))
-    if not chosen and layout.expected_columns and set(layout.expected_columns) <= set(table.names):
-        chosen = _named(table, layout.expected_columns)
+    inputs, ignored = (_named(table, names) for names in (layout.input_columns, layout.ignore_columns))
+    if not inputs and layout.expected_columns and set(layout.expected_columns) <= set(table.names):
+        inputs = _named(table, layout.expected_columns)
     label, identifier = (
         None if name is None else table.named(name) for name in (layout.label_column, layout.id_column)
     )
-    taken = {*chosen, *ignored, label, identifier}
+    taken = {*inputs, *ignored, label, identifier}
     free = [j for j in range(len(table.names)) if j not in taken]
     if label is None:
         label = _label_column(table, free)
-    free = [j for j in free if j != label and not (len(table) and table.is_empty(j))]
+    if (split := table.find(["split"], free)) is not None and len(set(table.texts(split))) > 1:
+        warn(f"{table.path}: column {table.names[split]!r} is not followed: every row is read.")
+    free = [j for j in free if j != label and table.keys[j] not in (*headers.ANSWER, *headers.SPLIT)]
     indexes = [j for j in free if headers.is_id(table.names[j]) and not table.is_vector(j)]
-    apart = (*headers.ANSWER, *headers.SPLIT)
-    free = [j for j in free if j not in indexes and table.keys[j] not in apart]
+    content = [j for j in free if j not in indexes and not (len(table) and table.is_empty(j))]
 
-    inputs = chosen or _input_columns(table, free, kind)
-    spare = [j for j in free if j not in inputs]
+    found = not inputs
+    inputs = inputs or _input_columns(table, content, label, kind)
+    is_features = all(
+        table.is_vector(j)
+        or (table.is_numeric(j) and (len(inputs) > 1 or table.keys[j] not in headers.TEXT))
+        for j in inputs
+    )
+    spare = sorted(set(content) - set(inputs))
     if label is None:
-        label = _unnamed_label_column(table, spare)
-    is_features = all(table.is_numeric(j) or table.is_vector(j) for j in inputs) and not (
-        len(inputs) == 1 and table.keys[inputs[0]] in headers.TEXT
-    )
+        label = _unnamed_label_column(table, spare, beside_features=is_features)
     if identifier is None:
-        words = [j for j in spare if j != label and is_features and not table.is_numeric(j)]
-        options = sorted(indexes + words, key=lambda j: headers.is_unnamed(table.names[j]))
-        identifier = next((j for j in options if not table.is_vector(j) and table.is_distinct(j)), None)
-    if is_features and not chosen:
-        _warn_of_unused(table, [j for j in spare if j not in (label, identifier)])
+        names = [j for j in spare if j != label and is_features and not table.is_numeric(j)]
+        options = [j for j in indexes + names if not table.is_vector(j) and table.is_distinct(j)]
+        identifier = next((j for j in options if not _is_row_number(table, j)), None)
 
-    y = (
-        None
-        if label is None or (len(table) and table.is_empty(label))
-        else np.array(table.labels(label), dtype=str)
-    )
-    if y is not None and len(blank := table.row_numbers[y == ""]):
-        warn(f"{table.path}: there is no label in {row_list(blank)}.")
+    y = _labels(table, label)
     ids = None if identifier is None else np.array(table.texts(identifier), dtype=object)
     if is_features:
+        if found:
+            _warn_of_unused(table, sorted(set(free) - {*inputs, label, identifier}))
         return _features(table, inputs, y, ids)
     if len(inputs) == 1 and _holds_images(table, inputs[0]):
         return Unencoded("image", _image_paths(table, inputs[0]), y)
-    if numeric := [j for j in inputs if table.is_numeric(j) and len(inputs) > 1]:
+    return Unencoded("text", _texts(table, inputs), y, ids)
+
+
+def _labels(table: Table, column: int | None) -> Array | None:
+    if column is None or (len(table) and table.is_empty(column)):
+        return None
+    y = np.array(table.labels(column), dtype=str)
+    if len(blank := table.row_numbers[y == ""]):
+        warn(f"{table.path}: there is no label in {row_list(blank)}.")
+    return y
+
+
+def _texts(table: Table, columns: list[int]) -> list[str]:
+    if len(columns) > 1 and (numeric := [j for j in columns if table.is_numeric(j)]):
         raise InputError(
             f"The input columns mix words with numbers, such as {table.names[numeric[0]]!r}. "
             "Name columns of one kind."
         )
-    texts = ["\n".join(filter(None, parts)) for parts in zip(*map(table.texts, inputs), strict=True)]
-    named = identifier is not None and not headers.is_unnamed(table.names[identifier])
-    return Unencoded("text", texts, y, ids if named else None)
+    return ["\n".join(filter(None, row)) for row in zip(*map(table.sentences, columns), strict=True)]
+
+
+def _is_row_number(table: Table, j: int) -> bool:
+    return headers.is_unnamed(table.names[j]) and table.counts_rows(j)
 
 
 def _named(table: Table, names: str | Sequence[str]) -> list[int]:
@@ -85,8 +98,10 @@ def _label_column(table: Table, columns: list[int]) -> int | None:
     return None if is_axis else label
 
 
-def _unnamed_label_column(table: Table, columns: list[int]) -> int | None:
-    """The one column of words that repeat, or else the one column of words."""
+def _unnamed_label_column(table: Table, columns: list[int], beside_features: bool) -> int | None:
+    """The one column beside texts or images, or of words that repeat, or else of words."""
+    if not beside_features and len(columns) == 1 and table.is_numeric(columns[0]):
+        return None if len(table) > 2 and table.is_distinct(columns[0]) else columns[0]
     words = [j for j in columns if not table.is_numeric(j) and not table.is_vector(j)]
     options = [j for j in words if not table.is_distinct(j)] or [
         j for j in words if table.keys[j] not in (*headers.IMAGE, *headers.TEXT, *headers.REMARK)
@@ -94,31 +109,36 @@ def _unnamed_label_column(table: Table, columns: list[int]) -> int | None:
     return options[0] if len(options) == 1 and table.keys[options[0]] not in headers.REMARK else None
 
 
-def _input_columns(table: Table, columns: list[int], kind: str | None) -> list[int]:
+def _input_columns(table: Table, columns: list[int], label: int | None, kind: str | None) -> list[int]:
     if vectors := [j for j in columns if table.is_vector(j)]:
         if len(vectors) > 1:
             raise _unclear(table, vectors, "vectors")
         return vectors
     text = table.find(headers.TEXT, columns)
-    numeric = [j for j in columns if j != text and table.is_numeric(j)]
-    words = [j for j in columns if j not in set(numeric)] if len(numeric) < len(columns) else []
-    features = [j for j in numeric if not _is_serial(table, j)]
+    words = [j for j in columns if j == text or not table.is_numeric(j)]
+    features = [
+        j
+        for j in columns
+        if j not in words and not _is_serial(table, j) and not _codes(table, j, label)
+    ]
     if len(features) >= _FEWEST_FEATURES_BESIDE_TEXT:
         return features
+
     images = [j for j in words if _holds_images(table, j)]
-    if images and (kind == "image" or (kind is None and text is None and len(features) < 2)):
-        return images[:1]
+    if images and kind != "text":
+        on_disk = Path(_image_path(table, table.texts(images[0], 1)[0])).is_file()
+        if kind == "image" or (text is None and (on_disk or len(features) < 2)):
+            return images[:1]
     if text is not None:
         return [text]
-    if images and kind is None and Path(_image_path(table, table.texts(images[0], 1)[0])).is_file():
-        return images[:1]
+
     words = [j for j in words if j not in images and table.keys[j] not in headers.REMARK]
     longest = max(words, key=table.mean_words, default=None)
-    if longest is not None and (len(features) < 2 or kind == "text" or table.mean_words(longest) > 3):
-        if len(features) >= 2 and kind is None:
-            raise _unclear(table, [longest, *features], "texts or features")
-        if not features or kind == "text" or table.mean_words(longest) > 2:
+    if longest is not None and (not features or kind == "text" or table.mean_words(longest) > 2):
+        if len(features) < 2 or kind == "text":
             return [longest]
+        if table.mean_words(longest) > 3:
+            raise _unclear(table, [longest, *features], "texts or features")
     if not features:
         raise InputError(
             f"There are no features, texts or image paths among the columns {listing(table.names)}. "
@@ -146,11 +166,24 @@ def _is_serial(table: Table, j: int) -> bool:
     return len(table) >= _FEWEST_ROWS_OF_A_SERIAL and bool((np.diff(values) >= 1).all())
 
 
+def _codes(table: Table, j: int, label: int | None) -> bool:
+    """Whether a column is the label again, as a number for each class."""
+    if label is None or not all(value.is_integer() for value in table.numbers(j)[:8].tolist()):
+        return False
+    values, classes = table.numbers(j), table.codes(label)
+    count = int(classes.max(initial=0)) + 1
+    if count < 3 or 2 * count > len(table):
+        return False
+    code_of_class = np.zeros(count)
+    code_of_class[classes] = values
+    return bool((code_of_class[classes] == values).all()) and len(set(code_of_class)) == count
+
+
 def _warn_of_unused(table: Table, columns: list[int]) -> None:
-    if columns:
+    if columns := [j for j in columns if not headers.is_unnamed(table.names[j])]:
         warn(
             f"{table.path}: the columns {listing(table.names[j] for j in columns)} are not used as "
-            "features, since they hold words or number the rows. --input-column chooses the features."
+            "features: they are empty, or hold words, ids or labels. --input-column overrides this."
         )
 
 

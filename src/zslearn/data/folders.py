@@ -10,7 +10,7 @@ from zslearn.core.errors import InputError, listing, warn
 from zslearn.data import suffixes
 
 _CLUTTER = ("__macosx", "@eadir", "__pycache__", "$recycle.bin", "thumbs.db", "desktop.ini", "icon\r")
-_SPLIT = re.compile(r"(train|test|val|dev)(?:ing|id|idation)?(?:[-_.].*|\d.*)?")
+_SPLIT = re.compile(r"(?<![a-z])(train|test)(ing)?(?![a-z])")
 _SPLIT_FOLDERS = ("train", "training", "test", "testing", "val", "valid", "validation")
 _DATA_FILES = suffixes.ARRAYS | suffixes.TABLES - {".txt"}
 _CLASS_TABLE = "classes"
@@ -37,7 +37,7 @@ def split_entries(folder: Path) -> tuple[list[Path], list[Path]] | None:
     """The training and test parts of a folder that holds `train/` and `test/`, `train.csv` or such."""
     parts, other_folders = defaultdict(list), False
     for path in _entries(folder):
-        match = _SPLIT.fullmatch(path.name.lower())
+        match = _SPLIT.search(path.name.lower())
         if path.is_dir() and path.name.lower() not in _SPLIT_FOLDERS:
             other_folders = True
         elif match and (path.is_dir() or path.suffix.lower() in _DATA_FILES):

@@ -1,5 +1,6 @@
 """Finding the table in a grid of text: its header, without titles, gaps and totals."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from zslearn.core.errors import InputError
+from zslearn.core.errors import InputError, warn
 from zslearn.core.types import Array
 from zslearn.data import cells
 from zslearn.data.headers import is_known
@@ -16,7 +17,6 @@ from zslearn.data.problems import refuse
 from zslearn.data.table import Table
 
 _HEAD_ROWS = 50
-_SPACES = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 _TOTALS = ("total", "totals", "sum", "grand total", "total:")
 
 
@@ -26,7 +26,7 @@ def as_columns(rows: Sequence[Sequence[str]]) -> list[pa.Array]:
 
 def table_from_grid(path: Path, grid: list[pa.Array], row_numbers: Array) -> Table:
     """`grid` holds columns of text. It is emptied, so that a large one is not held twice."""
-    columns = [pc.utf8_trim(grid.pop(0), _SPACES) for _ in range(len(grid))]
+    columns = [pc.utf8_trim(grid.pop(0), cells.SPACES) for _ in range(len(grid))]
     filled = np.array([pc.binary_length(column).to_numpy() > 0 for column in columns])
     if not filled.any():
         raise InputError("There is nothing in this table. Save it again.")
@@ -38,6 +38,8 @@ def table_from_grid(path: Path, grid: list[pa.Array], row_numbers: Array) -> Tab
     start = _first_row(head, rows)
     top = [head[start][0].removeprefix("# "), *head[start][1:]]
     has_header = _is_header(top, head[start + 1 :])
+    if start and not has_header and not head[start - 1][0].startswith("#"):
+        warn(f"{path}: all above row {row_numbers[rows[start]]} is taken for a title, and left out.")
     rows = rows[start + has_header :]
     if len(rows) > 2 and _is_total(columns, rows):
         rows = rows[:-1]
@@ -69,7 +71,9 @@ def _first_row(head: Sequence[Sequence[str]], rows: Array) -> int:
         if known[index] > 1 or (not row[0] and counts[index] >= max(1, usual - 1)):
             return False
         values = sum(map(cells.is_number, row[:8]))
-        return (counts[index] < usual and 2 * values <= min(counts[index], 8)) or row[0].endswith(":")
+        return (counts[index] < usual and 2 * values <= min(counts[index], 8)) or (
+            len(row) > 1 and row[0].endswith(":")
+        )
 
     start = next((index for index in range(len(head)) if not is_title(index)), 0)
     if start < len(known) and not known[start]:
@@ -84,19 +88,22 @@ def _is_header(top: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
         return True
     if len(top) == 1:
         return False
-    looks = set()
-    for name, column in zip(top, zip(*below[:10], strict=True) if below else (), strict=False):
+    looks: Counter[str] = Counter()
+    for name, column in zip(top, zip(*below[:10], strict=True), strict=False):
         values = [cells.keyword(cell) for cell in column if cell]
-        if values and 2 * sum(map(cells.is_number, values)) > len(values):
-            if name.lower() not in cells.MISSING:
-                looks.add("data" if cells.is_number(name) else "header")
-        elif values and set(values) <= cells.YES | cells.NO:
-            looks.add("data" if cells.keyword(name) in cells.YES | cells.NO | {""} else "header")
+        if name.lower() in cells.MISSING or not values:
+            continue
+        if 2 * sum(map(cells.is_number, values)) > len(values):
+            looks["data" if cells.is_number(name) else "header"] += 1
+        elif set(values) <= cells.YES | cells.NO:
+            looks["data" if cells.keyword(name) in cells.YES | cells.NO else "header"] += 1
     numbered = [cell for cell in top if cells.is_number(cell)]
-    if "header" in looks or (len(numbered) > 2 and numbered == list(map(str, range(len(numbered))))):
+    first = int(numbered[0]) if numbered and numbered[0].isdecimal() else 0
+    counting = numbered == [str(first + step) for step in range(len(numbered))]  # years, or 0, 1, 2
+    if looks["header"] and (counting or looks["header"] >= looks["data"]):
         return True
     if looks or len(numbered) > 1:
-        return False
+        return counting and first == 0 and len(numbered) > 2
     repeats = any(name == cell for row in below for name, cell in zip(top, row, strict=True) if name)
     return not repeats and all(len(name.split()) < 4 and name.count(".") == 0 for name in top)
 

@@ -14,7 +14,7 @@ IMAGE = ("path", "image", "image path", "file", "filename", "file name", "filepa
 REMARK = ("note", "notes", "comment", "comments", "remark", "remarks")
 SPLIT = ("split", "fold", "seen", "unseen", "is seen", "is unseen")
 
-_ID = re.compile(r"(.* )?(id|uuid|index)|idx|row|row number|no\.?|nr\.?|#|key")
+_ID = re.compile(r"(.* )?(id|uuid|index)|idx|row|row number|no\.?|nr\.?|#")
 _MEASURED_INDEX = re.compile(r"(?!row |class |label |sample |image ).+ index")
 _UNNAMED = re.compile(r"|unnamed: \d+(\.\d+)?|index level \d+|level \d")
 _KNOWN = {*CLASS, *LABEL, *DESCRIPTION, *IMAGE, "id"} - {"y"}

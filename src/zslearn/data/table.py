@@ -46,6 +46,7 @@ class Table:
         if repeated := [name for name, count in uses.items() if count > 1]:
             raise InputError(f"Two columns are named {listing(repeated)}. Give each its own name.")
         self._numbers: dict[int, Array] = {}
+        self._codes: dict[int, Array] = {}
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -54,6 +55,12 @@ class Table:
     def keys(self) -> list[str]:
         """The column names as lower-case words."""
         return [words(name) for name in self.names]
+
+    def headerless(self) -> "Table":
+        """A table of one column, with its header as its first row."""
+        column = pa.array([self.names[0], *self.texts(0)], pa.large_string())
+        first = self.row_numbers[0] - 1 if len(self) else 1
+        return Table(self.path, ["1"], [column], np.r_[first, self.row_numbers], has_header=False)
 
     def find(self, names: Iterable[str], among: Iterable[int] | None = None) -> int | None:
         """The column with the first of these names that the table has."""
@@ -76,6 +83,10 @@ class Table:
             return list(values)
         return ["" if value is None or value != value else as_name(value) for value in values]
 
+    def sentences(self, column: int) -> list[str]:
+        """Cells as an encoder should see them, however their accents and spaces were stored."""
+        return [unicodedata.normalize("NFC", text).replace("\xa0", " ") for text in self.texts(column)]
+
     def labels(self, column: int) -> list[str]:
         """Cells as class names: `007` stays as it is, and a spreadsheet's `7.0` is `7`."""
         texts = self.texts(column)
@@ -86,6 +97,13 @@ class Table:
             for text in distinct
         }
         return [names[text] for text in texts]
+
+    def codes(self, column: int) -> Array:
+        """A number from 0 for each distinct cell."""
+        if column not in self._codes:
+            encoded = self.columns[column].dictionary_encode(null_encoding="encode")
+            self._codes[column] = encoded.indices.to_numpy()
+        return self._codes[column]
 
     def is_empty(self, column: int) -> bool:
         return not any(self.texts(column, 1)) and not any(self.texts(column))

@@ -29,7 +29,7 @@ def read_table(path: Path, decimal: str | None = None) -> Table:
     elif suffix in suffixes.DELIMITED or not suffix:
         with parsing(path, "a text table"):
             _require_text(path)
-            table = read_delimited(path)
+        table = read_delimited(path)
     else:
         raise InputError(
             f"zslearn does not read {suffix} files. Save a table as .csv, .xlsx, .parquet or .json, "

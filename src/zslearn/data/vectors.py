@@ -22,9 +22,12 @@ _COLUMNS = "zslearn_columns"
 _MOST_ID_CHARACTERS, _SHORTEST_CUT = 1 << 25, 256
 
 
-def read_vectors(path: Path, layout: Layout = Layout()) -> Examples:  # noqa: B008
-    """The columns that `layout` names are arrays here."""
-    variables = read_variables(path)
+def read_vectors(path: Path, layout: Layout) -> Examples:
+    return examples_in(read_variables(path), layout, matlab=path.suffix.lower() == ".mat")
+
+
+def examples_in(variables: Arrays, layout: Layout, matlab: bool = False) -> Examples:
+    """The columns that `layout` names are arrays here. MATLAB's `features` has a row in each column."""
     inputs = [layout.input_columns] if isinstance(layout.input_columns, str) else layout.input_columns
     if inputs and inputs[0] not in variables:
         raise InputError(f"There is no array {inputs[0]!r}, only {listing(variables)}.")
@@ -38,7 +41,7 @@ def read_vectors(path: Path, layout: Layout = Layout()) -> Examples:  # noqa: B0
         ids = np.strings.decode(ids, "utf-8", "replace")
     if X.ndim == 1:
         X = X[None] if y is None or y.size == 1 else X[:, None]
-    elif path.suffix.lower() == ".mat" and X.ndim == 2:
+    elif matlab and X.ndim == 2:
         rows = X.shape[name == "features"] if y is None else y.size
         if X.shape[1] == rows and (X.shape[0] != rows or name == "features"):
             X = X.T

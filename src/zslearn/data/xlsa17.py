@@ -12,6 +12,7 @@ from zslearn.core.errors import InputError, listing
 from zslearn.core.files import PathLike, replacing
 from zslearn.core.names import as_name
 from zslearn.core.types import Array, Arrays
+from zslearn.data.layout import Layout
 from zslearn.data.name_lists import ATTRIBUTE_LISTS, names_beside
 from zslearn.data.problems import naming, refuse, require_readable
 from zslearn.data.variables import read_variables
@@ -61,19 +62,15 @@ def benchmark_files(data: Path, classes: Path | None) -> tuple[Path, Path] | Non
     return (features, splits) if splits else None
 
 
-def read_splits_classes(path: Path) -> ClassTable:
-    return _classes(read_variables(path), path)
-
-
 def read_xlsa17(features: Path, splits: Path) -> Dataset:
     """Train on the `trainval_loc` rows; test on those of `test_seen_loc` and `test_unseen_loc`."""
     require_readable(splits)
     with naming(splits):
         variables = read_variables(splits)
-        table = _classes(variables, splits)
+        table = splits_classes(variables, splits)
     require_readable(features)
     with naming(features):
-        examples = read_vectors(features)
+        examples = read_vectors(features, Layout())
         positions = _from_one(examples.labels, len(table), "labels", f"classes in {splits}")
     ids = np.arange(len(examples)) if examples.ids is None else examples.ids
     examples = replace(examples, y=table.labels[positions], ids=ids)
@@ -126,7 +123,7 @@ def write_xlsa17(dataset: Dataset, folder: PathLike) -> tuple[Path, Path]:
     return paths
 
 
-def _classes(variables: Arrays, path: Path) -> ClassTable:
+def splits_classes(variables: Arrays, path: Path) -> ClassTable:
     if "att" not in variables:
         raise InputError(
             f"There is no 'att' array, only {listing(variables)}. Give the splits file as the classes."
