@@ -26,6 +26,7 @@ _MODULES = {
     "read_classes": "zslearn.data.classes",
     "read_examples": "zslearn.data.examples",
     "read_dataset": "zslearn.data.datasets",
+    "dask_shards": "zslearn.data.cluster",
     "check_dataset": "zslearn.data.checks",
     "write_examples": "zslearn.data.vectors",
     "write_xlsa17": "zslearn.data.xlsa17",

@@ -1,6 +1,7 @@
 """Checks on feature matrices, and the pieces in which large ones are read."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,12 @@ _CHUNK_VALUES = 1 << 22
 def as_features(X: Any, width: int | None = None) -> Array:
     """View `X` as rows of numbers, without reading or copying an array that already is.
 
-    Where `width` is known, a single vector counts as one row.
+    Where `width` is known, a single vector counts as one row. A Dask array stays one.
     """
     if hasattr(X, "toarray"):
         raise InputError("Sparse features are not supported. Pass X.toarray().")
     try:
-        rows = np.asarray(X)
+        rows = X.copy() if is_dask(X) else np.asarray(X)
         if rows.dtype.kind not in "fiubc":
             rows = rows.astype(np.float64)
     except (TypeError, ValueError) as error:
@@ -28,6 +29,8 @@ def as_features(X: Any, width: int | None = None) -> Array:
             f"Features must be a matrix of numbers ({error}). "
             "Turn images or texts into vectors with zslearn.read_examples."
         ) from None
+    if is_dask(rows) and np.isnan(rows.shape).any():
+        rows.compute_chunk_sizes()
     if rows.dtype.kind == "c":
         raise InputError("Features must be real numbers, not complex ones.")
     if rows.ndim > 2 and set(rows.shape[2:]) == {1}:
@@ -43,6 +46,16 @@ def as_features(X: Any, width: int | None = None) -> Array:
         )
     require_within(rows.shape[1], MAX_WIDTH, "feature columns", "Reduce them, e.g. by PCA.")
     return rows
+
+
+def is_dask(X: Any) -> bool:
+    return type(X).__module__.startswith("dask.array")
+
+
+def partitions(X: Any) -> list[slice]:
+    """The runs of rows that are stored together: a Dask array's chunks, or else all of them."""
+    sizes = X.chunks[0] if is_dask(X) else (len(X),)
+    return [slice(end - size, end) for size, end in zip(sizes, accumulate(sizes), strict=True) if size]
 
 
 def row_chunks(rows: int, width: int, values: int = _CHUNK_VALUES) -> Iterator[slice]:

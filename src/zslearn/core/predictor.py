@@ -17,7 +17,7 @@ from zslearn.core.encoder_id import (
     require_same_encoder,
 )
 from zslearn.core.errors import InputError
-from zslearn.core.features import as_features, require_finite, row_chunks
+from zslearn.core.features import as_features, partitions, require_finite, row_chunks
 from zslearn.core.head import Head
 from zslearn.core.types import Array, Arrays, Json
 
@@ -185,13 +185,16 @@ class Predictor:
         if len(candidates) < len(self.classes):
             head = head.take(candidates)
         widest = max(head.width, len(candidates))
-        for chunk in row_chunks(len(rows), widest, max(_CHUNK_VALUES, _FEWEST_CHUNK_ROWS * widest)):
-            with np.errstate(invalid="ignore", over="ignore"):
-                scores = head(rows[chunk])
-            # A bad feature spoils its row's scores, so one column checks the whole chunk.
-            if len(head.layers) > 1 or not np.isfinite(scores[:, 0]).all():
-                require_finite(rows[chunk], chunk.start)
-            yield chunk, scores
+        values = max(_CHUNK_VALUES, _FEWEST_CHUNK_ROWS * widest)
+        for partition in partitions(rows):
+            block, first = np.asarray(rows[partition]), partition.start
+            for chunk in row_chunks(len(block), widest, values):
+                with np.errstate(invalid="ignore", over="ignore"):
+                    scores = head(block[chunk])
+                # A bad feature spoils its row's scores, so one column checks the whole chunk.
+                if len(head.layers) > 1 or not np.isfinite(scores[:, 0]).all():
+                    require_finite(block[chunk], first + chunk.start)
+                yield slice(first + chunk.start, first + chunk.stop), scores
 
     def _softmax(self, scores: Array) -> Array:
         scores -= scores.max(axis=1, keepdims=True)

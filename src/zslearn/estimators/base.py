@@ -52,6 +52,8 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
     random_state: Whole | None = None
 
     name: ClassVar[str]
+    streams: ClassVar[bool] = False
+    """Whether `_learn` takes Dask arrays too, and checks the rows as it reads them."""
     unsaved_settings: ClassVar[tuple[str, ...]] = ()  # these belong to a machine, not to a model
 
     @abstractmethod
@@ -231,11 +233,13 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         if not len(examples):
             raise InputError("There are no examples to learn from.")
         rows = course.table.rows(examples.labels)
-        require_finite(examples.X)
+        X = examples.X if self.streams else np.asarray(examples.X)
+        if not self.streams:
+            require_finite(X)
         counts = course.counts + np.bincount(rows, minlength=len(course.table))
         _warn_of_identical_descriptions(course.table, counts > 0)
         task = Task(
-            examples.X,
+            X,
             course.ids[rows],
             course.stable_table,
             course.stable_counts,

@@ -55,6 +55,7 @@ class Gaussian(ZeroShotClassifier):
     head_start: Auto | Weight = "auto"
 
     name: ClassVar[str] = "gaussian"
+    streams: ClassVar[bool] = True
 
     def _learn(self, learned: Learned, task: Task) -> Learned:
         fixed = self._fixed_settings(task.table)

@@ -11,6 +11,7 @@ from zslearn.estimators.gaussian.statistics import class_keys
 
 _LEAST_RELATIVE_SPREAD = 1e-9
 _MOST_SPREADS = 6.0
+_RARE = 0.01
 
 
 class Descriptions:
@@ -25,6 +26,13 @@ class Descriptions:
 
     def __len__(self) -> int:
         return len(self.order)
+
+    @property
+    def are_amounts(self) -> bool:
+        """Whether the seen classes have attributes that are, but for rare marks, not negative."""
+        pairs = zip(self.parts, self._blocks, strict=True)
+        shares = [(block[: self.seen] < 0).mean() for part, block in pairs if part.kind != "text"]
+        return bool(shares) and max(shares) < _RARE
 
     def points(self, scaling: str, weights: Sequence[float]) -> Array:
         """Centred descriptions whose mean squared length over the seen classes is 1."""

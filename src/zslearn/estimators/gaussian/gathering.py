@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import compress
 from operator import add
 from typing import Any
 
 import numpy as np
 
 from zslearn.core.classes import ClassTable
-from zslearn.core.features import row_chunks
+from zslearn.core.features import is_dask, partitions, require_finite, row_chunks
+from zslearn.core.limits import MAX_MAGNITUDE
 from zslearn.core.types import Array
 from zslearn.estimators.gaussian.search import best_scaling
 from zslearn.estimators.gaussian.statistics import SCALINGS, Statistics, class_keys
@@ -25,13 +27,36 @@ def gather(
     keys = class_keys(table.names)[y]
     if len(y) > MANY_ROWS and len(scalings) > 1:
         rows = _subsample(keys)
-        scalings = [best_scaling(_of_block(X[rows], keys[rows], scalings), table)]
-    blocks = row_chunks(*X.shape, _BLOCK_VALUES)
-    return reduce(add, (_of_block(X[block], keys[block], scalings) for block in blocks))
+        trial = np.asarray(X[rows])
+        if float(np.abs(trial).max()) <= MAX_MAGNITUDE:  # otherwise the full pass names the bad row
+            scalings = [best_scaling(_of_rows(trial, keys[rows], scalings), table)]
+    return (_on_cluster if is_dask(X) else _streamed)(X, keys, scalings)
 
 
-def _of_block(X: Any, keys: Array, scalings: Sequence[str]) -> Statistics:
-    rows = np.asarray(X)
+def _streamed(X: Array, keys: Array, scalings: Sequence[str], first_row: int = 0) -> Statistics:
+    def of_block(block: slice) -> Statistics:
+        require_finite(X[block], first_row + block.start)
+        return _of_rows(X[block], keys[block], scalings)
+
+    return reduce(add, map(of_block, row_chunks(len(X), X.shape[1], _BLOCK_VALUES)))
+
+
+def _on_cluster(X: Any, keys: Array, scalings: Sequence[str]) -> Statistics:
+    """Each chunk is summed where it lies, by Dask's current scheduler. Only statistics travel."""
+    from dask import delayed
+
+    chunks = compress(X.rechunk({1: -1}).to_delayed().ravel(), X.chunks[0])
+    sums = [
+        delayed(_streamed)(chunk, keys[rows], scalings, rows.start)
+        for chunk, rows in zip(chunks, partitions(X), strict=True)
+    ]
+    while len(sums) > 1:
+        sums = [reduce(add, sums[start : start + 2]) for start in range(0, len(sums), 2)]
+    total: Statistics = sums[0].compute()
+    return total
+
+
+def _of_rows(rows: Array, keys: Array, scalings: Sequence[str]) -> Statistics:
     if "root" in scalings and len(scalings) > 1 and rows.min() < 0:
         scalings = [name for name in scalings if name != "root"]
     return Statistics.of(rows, keys, scalings)

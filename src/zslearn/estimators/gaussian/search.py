@@ -30,7 +30,7 @@ _LADDERS = {
     "shrinkage": (0.001, 0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1.0),
     "noise": (0.001, 0.005, 0.02, 0.05, 0.1, 0.2, 0.4, 1.0, 3.0),
     "gamma": (0.02, 0.1, 0.3, 0.7, 1.5, 3.0),
-    "residual_share": (0.0, 0.3, 1.0, 3.0),
+    "residual_share": (0.0, 0.1, 0.3, 1.0, 3.0),
     "levelling": (0.0, 0.5, 1.0),
     "pull": (0.1, 0.5, 1.0, 2.0, 4.0),
     "spread_share": (0.0, 0.1, 0.3, 0.6, 0.9, 1.0),
@@ -44,7 +44,7 @@ def tune(statistics: Statistics, table: ClassTable, **fixed: Any) -> Choice:
         return search.choice
     search.choose_scaling()
     if any(part.kind != "text" for part in table.parts):
-        search.compare([{"description_scaling": name} for name in ("root", "standard")])
+        search.compare([{"description_scaling": name} for name in ("none", "root", "standard")])
     search.compare([{"spread_share": 0.6}], _LEAST_SPREAD_GAIN)
     if len(table.parts) > 1:
         for part in np.argsort([-part.width for part in table.parts], kind="stable")[:_WEIGHED_PARTS]:
@@ -75,7 +75,10 @@ class _Search:
         scaling = (
             Choice.scaling if Choice.scaling in statistics.moments else next(iter(statistics.moments))
         )
-        self.choice = replace(Choice(scaling, part_weights=(1.0,) * len(table.parts)), **fixed)
+        start = Choice(scaling, part_weights=(1.0,) * len(table.parts))
+        if descriptions.are_amounts:
+            start = replace(start, description_scaling="root")
+        self.choice = replace(start, **fixed)
         self._fixed, self._classes, self._scalings = fixed, classes, list(statistics.moments)
         self._merits: dict[Choice, Array] = {}
 
