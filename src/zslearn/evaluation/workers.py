@@ -10,6 +10,7 @@ from contextlib import redirect_stderr
 
 from zslearn.core.dataset import Dataset
 from zslearn.core.errors import InputError, warn
+from zslearn.core.extras import missing_extra
 from zslearn.core.types import Json
 from zslearn.evaluation.cell import Cell
 
@@ -43,7 +44,7 @@ def on_cluster(cells: Sequence[Cell], dataset: Dataset, scheduler: str) -> Itera
         from distributed import Client, as_completed
         from distributed.comm import resolve_address
     except ImportError:
-        raise InputError("A scheduler needs Dask. Install it: pip install 'zslearn[dask]'") from None
+        raise missing_extra("dask", "A scheduler") from None
     try:
         resolve_address(scheduler)  # a client that is given a malformed address cannot be closed
         client = Client(scheduler, set_as_default=False)
