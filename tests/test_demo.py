@@ -26,7 +26,11 @@ def test_every_unseen_letter_is_made_of_seen_parts():
 
 def test_the_demo_and_the_commands_that_it_suggests(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(demo._METHODS, "meta-vgan", {"steps": 4, "hidden": 16, "tune": False})
+    monkeypatch.setitem(
+        demo._METHODS,
+        "meta-vgan",
+        demo._METHODS["meta-vgan"] | {"steps": 4, "hidden": 16, "tune": False},
+    )
     report = zslearn("demo", "--out", "my demo")
     scores = {line.split()[0]: line.split()[1:] for line in report.splitlines()[:8] if line}
     assert float(scores["gaussian"][0]) > 75 and "meta-vgan" in scores

@@ -27,7 +27,7 @@ import zslearn as zs
 from zslearn.encoders import encode, network, pictures
 from zslearn.encoders.cache import VectorCache
 from zslearn.encoders.pictures import read_picture
-from zslearn.encoders.source import identify, reads
+from zslearn.encoders.source import identify
 from zslearn.encoders.texts import TextEncoder
 
 TEXTS = ["a", "my card never came", "hello there", "a"]
@@ -183,18 +183,37 @@ def test_a_convolutional_network_gives_its_pooled_features(tmp_path, photos):
 
 
 @torch.no_grad()
-def test_clip_encodes_both_kinds_in_its_shared_space(tmp_path, photos):
-    save_processor(folder := tmp_path / "clip")
-    text = {"vocab_size": save_tokenizer(folder), "eos_token_id": 3, "bos_token_id": 2, **TINY}
-    vision = {"image_size": 16, "patch_size": 8, **TINY}
-    config = transformers.CLIPConfig(text_config=text, vision_config=vision, projection_dim=12)
-    model = transformers.AutoModel.from_pretrained(save_model(transformers.CLIPModel, config, folder))
-    ids = transformers.AutoTokenizer.from_pretrained(folder)(TEXTS).input_ids
+@pytest.mark.parametrize(("family", "padding"), [("CLIP", False), ("Siglip", "max_length")])
+def test_a_dual_model_encodes_both_kinds_in_its_shared_space(tmp_path, photos, family, padding):
+    save_processor(folder := tmp_path / "dual")
+    tokens = {
+        "vocab_size": save_tokenizer(folder),
+        "eos_token_id": 3,
+        "bos_token_id": 2,
+        "pad_token_id": 0,
+    }
+    config = getattr(transformers, f"{family}Config")(
+        text_config={"max_position_embeddings": LONGEST, **tokens, **TINY},
+        vision_config={"image_size": 16, "patch_size": 8, **TINY},
+    )
+    save_model(getattr(transformers, f"{family}Model"), config, folder)
+    model = transformers.AutoModel.from_pretrained(folder)
+    ids = transformers.AutoTokenizer.from_pretrained(folder)(TEXTS, padding=padding).input_ids
     texts = [model.get_text_features(torch.tensor([text])).pooler_output[0] for text in ids]
     images = model.get_image_features(plain_pixels(photos)).pooler_output
-    assert reads(folder, "image") and reads(folder, "text")
     assert_same_vectors(zs.encode_texts(TEXTS, folder).X, torch.stack(texts))
     assert_same_vectors(zs.encode_images(photos, folder).X, images)
+
+
+@torch.no_grad()
+def test_an_encoder_decoder_model_uses_its_encoder(tmp_path):
+    sizes = {"d_model": 32, "d_kv": 16, "d_ff": 32, "num_layers": 1, "num_heads": 2}
+    config = transformers.T5Config(vocab_size=save_tokenizer(tmp_path / "t5"), **sizes)
+    folder = save_model(transformers.T5EncoderModel, config, tmp_path / "t5")
+    model = transformers.T5EncoderModel.from_pretrained(folder)
+    ids = transformers.AutoTokenizer.from_pretrained(folder)(TEXTS).input_ids
+    expected = [model(torch.tensor([text]))[0][0].mean(0) for text in ids]
+    assert_same_vectors(zs.encode_texts(TEXTS, folder).X, torch.stack(expected))
 
 
 GREY = np.add.outer(np.arange(16) * 4, np.arange(24) * 8).astype(np.uint8)
@@ -264,6 +283,7 @@ def test_an_interrupted_run_keeps_its_finished_batches(text_encoder, encoded, mo
             raise KeyboardInterrupt
         return vectors(self, tokens)
 
+    zs.encode_texts(["loads the model"], text_encoder)
     monkeypatch.setattr(TextEncoder, "_vectors", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         zs.encode_texts(texts, text_encoder)

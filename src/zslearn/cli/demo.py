@@ -19,7 +19,7 @@ from zslearn.core.types import Array, Json
 from zslearn.data.vectors import write_examples
 
 _STEPS = 200  # a short schedule, so that the demo stays quick on any processor
-_METHODS: dict[str, Json] = {DEFAULT_METHOD: {}, "meta-vgan": {"steps": _STEPS}}
+_METHODS: dict[str, Json] = {DEFAULT_METHOD: {}, "meta-vgan": {"steps": _STEPS, "network_share": 1}}
 _NEXT_COMMANDS = (
     "predict {}/letters.zsl {}/letters-new.npy --among unseen --top 2 --explain",
     "inspect {}/letters.zsl",
@@ -51,7 +51,8 @@ def command(out: Path, seed: int) -> None:
     from zslearn.methods.factory import create
     from zslearn.report.letters import save_picture
 
-    models, rows = [], [("method", "ZSL", "U", "S", "H", "fit")]
+    models = []
+    rows: list[tuple[str, ...]] = [("method", "ZSL", "U", "S", "H", "fit")]
     for method, settings in _METHODS.items():
         model = create(method, dataset.classes, random_state=seed, **settings)
         start = time.perf_counter()
@@ -61,7 +62,7 @@ def command(out: Path, seed: int) -> None:
     click.echo(
         "\nPercent right on new drawings. ZSL: unseen letters, among the unseen.\n"
         "U and S: unseen and seen letters, among all. H: their harmonic mean.\n"
-        f"meta-vgan ran a short schedule of {_STEPS} steps.\n"
+        f"meta-vgan is its network alone, not blended with gaussian, after at most {_STEPS} steps.\n"
     )
     models[0].save(out / "letters.zsl")
     save_picture(models[0].predictor_, dataset, out / "letters.png")

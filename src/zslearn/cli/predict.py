@@ -81,8 +81,8 @@ def command(
     predictor = load_predictor(model_file)
     question = Question(predictor, _candidates(among, predictor), top, explain, reject)
     sources = _read(inputs, texts, predictor, encoder, **columns)
-    batches = (batch for name, examples in sources for batch in question.answer(examples, name))
-    batches = chain(list(islice(batches, 1)), batches)  # a first input that fails prints no header
+    coming = (batch for name, examples in sources for batch in question.answer(examples, name))
+    batches = chain(list(islice(coming, 1)), coming)  # a first input that fails prints no header
     if out is None and sys.stdout.isatty():
         print_answers(batches)
         return

@@ -78,7 +78,10 @@ def explain(model: Any, X: Any, among: Among = "all", *, top: int = 3) -> list[E
         strongest = np.argsort(-weights, axis=1, kind="stable")[:, :top]
         for pair, columns, *values in zip(pairs[chunk], strongest, weights, ours, theirs, strict=True):
             reasons = (Reason(names[named[j]], *(float(v[j]) for v in values)) for j in columns)
-            explanations.append(Explanation(*pair.tolist(), tuple(r for r in reasons if r.weight > 0)))
+            answer, runner_up = pair.tolist()
+            explanations.append(
+                Explanation(answer, runner_up, tuple(r for r in reasons if r.weight > 0))
+            )
     return explanations
 
 

@@ -39,14 +39,16 @@ def draw_letters(seed: int = 0) -> Dataset:
         test += [(_draw(letter, able[i], rng), letter) for i in order[:_TEST_DRAWINGS]]
         if letter not in unseen:
             train += [(_draw(letter, able[i], rng), letter) for i in order[_TEST_DRAWINGS:]]
-    train_rows, test_rows = (
-        Examples(*map(np.array, zip(*rows, strict=True))) for rows in (train, test)
-    )
-    return Dataset(_describe(list(fonts)), train_rows, test_rows, "letters")
+    return Dataset(_describe(list(fonts)), _examples(train), _examples(test), "letters")
+
+
+def _examples(drawings: list[tuple[Array, str]]) -> Examples:
+    X, y = zip(*drawings, strict=True)
+    return Examples(np.array(X), np.array(y))
 
 
 def _parts(letter: str) -> tuple[str, str]:
-    base, accent = unicodedata.normalize("NFD", letter)
+    base, accent = list(unicodedata.normalize("NFD", letter))
     case = "capital" if base.isupper() else "small"
     return f"{case} {base}", unicodedata.name(accent).removeprefix("COMBINING ").lower()
 
@@ -68,7 +70,7 @@ def _fonts_by_letter() -> dict[str, list[ImageFont.FreeTypeFont]]:
     ]
     found = {}
     for code in _LATIN:
-        base, *accents = unicodedata.normalize("NFD", chr(code))
+        base, *accents = list(unicodedata.normalize("NFD", chr(code)))
         able = [font for font, codes in fonts if code in codes]
         if base in string.ascii_letters and len(accents) == 1 and len(able) >= _SHOTS + _TEST_DRAWINGS:
             found[chr(code)] = able

@@ -21,8 +21,7 @@ _SECONDS_BETWEEN_WRITES = 1.0  # the most work that a killed run loses, beyond i
 
 
 class _Model(Protocol):
-    @property
-    def width(self) -> int: ...
+    width: int
 
     def batches(self, inputs: Sequence[Any], /) -> Iterator[tuple[Sequence[int], Array]]: ...
 

@@ -23,11 +23,9 @@ class ImageEncoder:
         self._processor = AutoImageProcessor.from_pretrained(
             folder, backend="pil", trust_remote_code=False
         )
-        self._side = max(self._pixels(Image.new("RGB", (224, 224))).shape)
-
-    @property
-    def width(self) -> int:
-        return int(self._vectors([self._pixels(Image.new("RGB", (224, 224)))]).shape[1])
+        blank = self._pixels(Image.new("RGB", (224, 224)))
+        self._side = max(blank.shape)
+        self.width = int(self._vectors([blank]).shape[1])  # also shows that the model runs
 
     def batches(self, paths: Sequence[Path]) -> Iterator[tuple[Sequence[int], Array]]:
         """Positions in `paths` with their vectors. The next batch is decoded while one runs."""

@@ -30,7 +30,7 @@ class Network:
             raise ValueError(f"its weights lack {listing(sorted(needed), 3)}")
         self.has_trained_pooler = not any("pooler." in key for key in missing)
         self.config = model.config
-        self.model = model.get_encoder() if model.config.is_encoder_decoder else model
+        self.model = model.get_encoder() if hasattr(model, "decoder") else model
         self.model.eval().requires_grad_(False).to(self.device)
         self._bfloat16 = has_fast_bfloat16(self.device)
         if self._bfloat16:

@@ -41,11 +41,6 @@ def identify(encoder: Encoder, kind: Kind) -> EncoderId:
     return found
 
 
-def reads(encoder: EncoderId | PathLike, kind: Kind) -> bool:
-    """Whether this encoder takes inputs of this kind. One such as CLIP takes both."""
-    return _identified(encoder, kind).kind == kind
-
-
 def model_folder(encoder: EncoderId) -> Path:
     """The files of exactly this revision, downloaded if need be."""
     if not Path(encoder.name).is_absolute():

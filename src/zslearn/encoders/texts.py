@@ -33,10 +33,7 @@ class TextEncoder:
             self._tokenizer.model_max_length, positions
         )
         self._padding = self._tokenizer.pad_token_id or 0
-
-    @property
-    def width(self) -> int:
-        return int(self._vectors(self._tokens([""])).shape[1])
+        self.width = int(self._vectors(self._tokens([""])).shape[1])  # also shows that the model runs
 
     def batches(self, texts: Sequence[str]) -> Iterator[tuple[Sequence[int], Array]]:
         """Positions in `texts` with their vectors. Texts of like length share a batch."""
