@@ -28,7 +28,7 @@ def command(blank_table: Path | None, **reading: Any) -> None:
     from zslearn.data.checks import check_dataset, write_blank_classes
 
     findings = check_dataset(**reading, need_classes=False)
-    facts = dict(findings.read)
+    facts: dict[str, object] = dict(findings.read)
     if counts := findings.seen.values():
         each = f"{min(counts):,}" + (f" to {max(counts):,}" if min(counts) < max(counts) else "")
         facts["Seen"] = f"{len(counts):,}, with {each} examples each: {listing(findings.seen)}"

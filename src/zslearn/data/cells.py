@@ -105,6 +105,14 @@ def flags(column: pa.Array) -> Array | None:
     return np.array(values)[encoded.indices.to_numpy()]
 
 
+def as_type(column: pa.Array, dtype: str) -> Array | None:
+    """The column, if every cell is plainly of this type."""
+    try:
+        return np.asarray(pc.cast(column, dtype).to_numpy())
+    except pa.ArrowInvalid:
+        return None
+
+
 def _dtype(column: pa.Array) -> str:
     return f"f{column.type.byte_width}" if pa.types.is_floating(column.type) else "f8"
 
@@ -112,18 +120,19 @@ def _dtype(column: pa.Array) -> str:
 def _plain_numbers(column: pa.Array, decimal: Callable[[str], str]) -> Array | None:
     """The fast way, for a column of bare numbers with one decimal mark."""
     sample = column[:_SAMPLE].to_pylist()
-    mark = "," if any("," in cell for cell in sample) else "."
+    mark = next((mark for mark in ",." if mark in "".join(sample)), None)
+    if mark is None and (whole := as_type(column, "i8")) is not None:
+        return whole.astype(np.float64)
     if mark == "," and pc.any(pc.match_substring(column, ".")).as_py():
         return None
-    try:
-        values = pc.cast(column if mark == "." else pc.replace_substring(column, ",", "."), "f8")
-    except pa.ArrowInvalid:
+    values = as_type(pc.replace_substring(column, ",", ".") if mark == "," else column, "f8")
+    mark = mark or "."
+    if values is None or any(mark in c and not AMBIGUOUS.fullmatch(c.lstrip("+-")) for c in sample):
+        return values
+    marked = column.filter(pc.match_substring(column, mark))
+    if len(marked) and not decimal_marks([marked]) and decimal(marked[0].as_py()) != mark:
         return None
-    if not any(mark in cell and not AMBIGUOUS.fullmatch(cell.lstrip("+-")) for cell in sample):
-        marked = column.filter(pc.match_substring(column, mark))
-        if len(marked) and not decimal_marks([marked]) and decimal(marked[0].as_py()) != mark:
-            return None
-    return np.asarray(values.to_numpy())
+    return values
 
 
 def _match(cell: str) -> re.Match[str] | None:

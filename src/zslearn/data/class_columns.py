@@ -1,7 +1,7 @@
-"""Deciding what each column of a class table is: names, attributes, categories or sentences."""
+"""Deciding what each column of a class table is: attributes, categories or sentences."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,8 +12,9 @@ from zslearn.core.limits import MAX_CLASSES, require_within
 from zslearn.core.types import Array
 from zslearn.data import headers
 from zslearn.data.cells import keyword
+from zslearn.data.class_names import find_names, name_problems
 from zslearn.data.descriptions import NAME_PART, Block, Descriptions
-from zslearn.data.name_lists import ATTRIBUTE_LISTS, CLASS_LISTS, names_beside, without_numbering
+from zslearn.data.name_lists import ATTRIBUTE_LISTS, names_beside
 from zslearn.data.problems import refuse
 from zslearn.data.table import Table
 
@@ -28,78 +29,12 @@ def describe(table: Table, name_column: str | None, like: ClassTable | None) -> 
     if not len(table):
         raise InputError("There is a header but no class. Add one row for each class.")
     require_within(len(table), MAX_CLASSES, "classes", "Split them among several models.")
-    column, names = _names(table, name_column)
+    column, names = find_names(table, name_column)
     others = [j for j in range(len(table.names)) if j != column]
     reader = _Reader(table, names, others)
     descriptions = reader.as_found() if like is None else reader.like(like)
-    refuse(table.path, _name_problems(table, names) + reader.problems)
+    refuse(table.path, name_problems(table, names) + reader.problems)
     return descriptions
-
-
-def _names(table: Table, name_column: str | None) -> tuple[int | None, list[str]]:
-    matrix = len(table.names) > 1 and not table.has_header and all(map(table.is_numeric, (0, 1)))
-    if matrix and name_column is None and not table.counts_rows(0):
-        if names := names_beside(table.path, CLASS_LISTS, len(table)):
-            return None, names
-        if not _numbers_classes(table, 0):
-            raise InputError(
-                f"This matrix has no class names. Put its {len(table)} names in a first column, "
-                f"or one a line in {CLASS_LISTS[0]} beside it."
-            )
-    column = _name_column(table) if name_column is None else table.named(name_column)
-    names = table.labels(column)
-    return column, without_numbering(names) if len(table.names) == 1 else names
-
-
-def _numbers_classes(table: Table, j: int) -> bool:
-    return table.is_distinct(j) and all(map(str.isdigit, table.labels(j)))
-
-
-def _name_column(table: Table) -> int:
-    """The first column, unless it is an index or another column plainly holds the names."""
-    columns = [j for j in range(len(table.names)) if not table.is_vector(j)]
-    if not columns:
-        raise InputError("There is no column of class names. Add one, called 'class'.")
-
-    def could_name(j: int) -> bool:
-        if table.keys[j] in headers.DESCRIPTION or table.is_numeric(j):
-            return False
-        return table.is_distinct(j) and table.mean_words(j) <= 5
-
-    first, *rest = columns
-    is_id = headers.is_id(table.names[first])
-    first_will_do = table.keys[first] in headers.CLASS or (could_name(first) and not is_id)
-    plain, known = table.find(headers.PLAIN_CLASS, columns), table.find(headers.CLASS, columns)
-    if table.keys[first] in headers.PLAIN_CLASS:
-        return first
-    if plain is not None and (table.is_distinct(plain) or not first_will_do):
-        return plain
-    if first_will_do:
-        return first
-    if known is not None and table.is_distinct(known):
-        return known
-    if rest and _numbers_classes(table, first):
-        second = rest[0]
-        if could_name(second) and (is_id or (not table.has_header and table.counts_rows(first))):
-            return second
-        if headers.is_unnamed(table.names[first]) and headers.is_id(table.names[second]):
-            return second
-    elif table.is_numeric(first) or table.keys[first] in headers.DESCRIPTION:
-        return next(filter(could_name, rest), first)
-    return first
-
-
-def _name_problems(table: Table, names: list[str]) -> list[str]:
-    rows = defaultdict(list)
-    for name, number in zip(names, table.row_numbers.tolist(), strict=True):
-        rows[name].append(number)
-    return [
-        f"Row {row} has no class name. Name the class or delete the row." for row in rows.pop("", [])
-    ] + [
-        f"The class {name!r} is listed twice, in rows {at[0]} and {at[1]}. Keep one row a class."
-        for name, at in rows.items()
-        if len(at) > 1
-    ]
 
 
 class _Reader:
@@ -108,6 +43,7 @@ class _Reader:
     def __init__(self, table: Table, names: list[str], columns: list[int]) -> None:
         self.table, self.names, self.columns = table, names, columns
         self.problems: list[str] = []
+        self._used: set[int] = set()
 
     def as_found(self) -> Descriptions:
         table = self.table
@@ -132,61 +68,67 @@ class _Reader:
         return Descriptions(self.names, blocks, texts)
 
     def like(self, model: ClassTable) -> Descriptions:
-        table, blocks, texts = self.table, [], {}
-        exact = {table.names[j].casefold(): j for j in self.columns}
-        loose = {table.keys[j]: j for j in self.columns}
-        used, missing = set(), []
-
-        def column(name: str) -> int | None:
-            bare = name if table.has_header else name.removeprefix("column ")
-            j = exact.get(bare.casefold(), loose.get(headers.words(bare)))
-            used.add(j)
-            return j
-
+        blocks, texts = [], {}
         for part, span in zip(model.parts, model.part_slices, strict=True):
             wanted = list(model.attributes[span]) if model.attributes else None
-            j = column(part.name)
             if part.kind == "text":
-                if j is None and len(model.parts) == 1:
-                    j = table.find(headers.DESCRIPTION, self.columns)
-                    used.add(j)
-                by_name = j is None or (part.name == NAME_PART and table.is_empty(j))
-                if j is None and part.name != NAME_PART:
-                    warn(f"{table.path} has no column {part.name!r}, so the class names stand in.")
-                texts[part.name] = (
-                    self._names_as_words() if j is None or by_name else self._sentences(j)
-                )
+                texts[part.name] = self._text_like(part, alone=len(model.parts) == 1)
             elif part.kind == "categories" and wanted:
-                if j is None:
-                    missing.append(part.name)
-                else:
-                    values = [name.removeprefix(f"{part.name}=") for name in wanted]
-                    blocks.append(self._categories(j, part.name, values))
-            elif j is not None and table.is_vector(j):
-                blocks.append(self._sized(part, wanted, table.vectors(j)))
-            elif wanted is None or not table.has_header:
-                numeric = [j for j in self.columns if self._describes(j) and table.is_numeric(j)]
-                used.update(numeric)
-                blocks.append(self._sized(part, wanted, self._numbers(numeric)))
+                values = [name.removeprefix(f"{part.name}=") for name in wanted]
+                blocks += [self._categories(j, part.name, values) for j in self._required([part.name])]
             else:
-                found = [column(name) for name in wanted]
-                missing += [name for name, j in zip(wanted, found, strict=True) if j is None]
-                present = [j for j in found if j is not None]
-                binary = np.isin(model.vectors[:, span], (0, 1)).all(axis=0)
-                self.problems += [
-                    f"Column {table.names[j]!r} is empty. Fill it in for each class."
-                    for j, is_flag in zip(found, binary, strict=True)
-                    if j is not None and not is_flag and table.is_empty(j)
-                ]
-                blocks.append(Block(part, wanted, self._numbers(present)))
-        if missing:
+                blocks.append(
+                    Block(part, wanted, self._numbers_like(part, wanted, model.vectors[:, span]))
+                )
+        if unused := [j for j in self.columns if j not in self._used and self._describes(j)]:
+            names = listing(self.table.names[j] for j in unused)
+            warn(f"{self.table.path}: the model does not use the columns {names}.")
+        return Descriptions(self.names, blocks, texts)
+
+    def _text_like(self, part: Part, alone: bool) -> list[str]:
+        for name in (part.name, *(headers.DESCRIPTION if alone else ())):
+            if (j := self._column(name)) is not None:
+                return self._sentences(j)
+        if part.name != NAME_PART:
+            warn(f"{self.table.path} has no column {part.name!r}, so the class names stand in.")
+        return self._names_as_words()
+
+    def _numbers_like(self, part: Part, wanted: list[str] | None, earlier: Array) -> Array:
+        table = self.table
+        if (j := self._column(part.name)) is not None and table.is_vector(j):
+            values = table.vectors(j)
+        elif wanted is None or not table.has_header:
+            numeric = [j for j in self.columns if self._describes(j) and table.is_numeric(j)]
+            self._used.update(numeric)
+            values = self._numbers(numeric)
+        else:
+            # An empty column means "no" only where the earlier classes had yes and no.
+            for name, is_flag in zip(wanted, np.isin(earlier, (0, 1)).min(axis=0), strict=True):
+                if not is_flag and (j := self._column(name)) is not None and table.is_empty(j):
+                    self.problems.append(f"Column {name!r} is empty. Fill it in for each class.")
+            return self._numbers(self._required(wanted))
+        if values.shape[1] != part.width:
+            self.problems.append(
+                f"The descriptions have {values.shape[1]} numbers, but the model's have "
+                f"{part.width}. Describe every class with the same columns."
+            )
+        return values
+
+    def _column(self, name: str) -> int | None:
+        j = self.table.get(name if self.table.has_header else name.removeprefix("column "))
+        if j is None or j not in self.columns:
+            return None
+        self._used.add(j)
+        return j
+
+    def _required(self, names: list[str]) -> list[int]:
+        found = {name: self._column(name) for name in names}
+        if missing := [name for name, j in found.items() if j is None]:
             self.problems.append(
                 f"The model's classes are described by {listing(missing)}, which this table lacks. "
                 "Describe every class with the same columns."
             )
-        if unused := [table.names[j] for j in self.columns if j not in used and self._describes(j)]:
-            warn(f"{table.path}: the model does not use the columns {listing(unused)}.")
-        return Descriptions(self.names, blocks, texts)
+        return [j for j in found.values() if j is not None]
 
     def _describes(self, j: int) -> bool:
         """Whether a column says something about the classes, unlike an id or a split."""
@@ -213,14 +155,6 @@ class _Reader:
         if not table.has_header:
             names = names_beside(table.path, ATTRIBUTE_LISTS, len(columns))
         return Block(Part("attributes", "attributes", len(columns)), names, self._numbers(columns))
-
-    def _sized(self, part: Part, columns: list[str] | None, values: Array) -> Block:
-        if values.shape[1] != part.width:
-            self.problems.append(
-                f"The descriptions have {values.shape[1]} numbers, but the model's have "
-                f"{part.width}. Describe every class with the same columns."
-            )
-        return Block(part, columns, values)
 
     def _tags(self, j: int) -> list[set[str]]:
         """The categories of each class: a cell may list several."""

@@ -45,21 +45,24 @@ def read_dataset(
     found = find_dataset(data, classes, test=test, encoder=encoder, **options)
     if found.problems or found.classes is None or found.train is None:
         raise FileProblems(found.problems)
-    train_kind = found.train.kind if isinstance(found.train, Unencoded) else None
     table = found.classes
     if isinstance(table, Descriptions):
-        own = found.train.encoder if isinstance(found.train, Examples) else None
-        if own or train_kind == "image":
-            shared = own if own and own.kind == "text" else None
-        else:
-            shared = encoder
-        table = table.encoded(description_encoder or shared)
+        table = table.encoded(description_encoder or _text_encoder(found.train, encoder))
     train = _respelt(encoded(found.train, encoder), table)
     if found.test is None:
         return Dataset(table, train, None, found.name)
     held = _respelt(encoded(found.test, train.encoder or encoder), table)
     with naming("The test examples"):
         return Dataset(table, train, matching(held, train, "the training set"), found.name)
+
+
+def _text_encoder(examples: Found, encoder: Encoder) -> Encoder:
+    """The examples' encoder, if it reads texts: descriptions then share their space."""
+    if isinstance(examples, Unencoded):
+        return encoder if examples.kind == "text" else None
+    if examples.encoder:
+        return examples.encoder if examples.encoder.kind == "text" else None
+    return encoder
 
 
 def _respelt(examples: Examples, table: ClassTable) -> Examples:

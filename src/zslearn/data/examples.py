@@ -1,7 +1,7 @@
 """Reading examples from any of their formats. Array files need nothing beyond numpy."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -58,9 +58,8 @@ def find_examples(
         y = np.array(names) if any(names) else None
         found: Found = Unencoded("image", [str(path) for path, _ in files], y)
     else:
-        pieces = [_read_file(*files[0], layout, kind)]
-        pieces += [_read_file(*file, expecting(pieces[0], layout), kind) for file in files[1:]]
-        found = joined([path for path, _ in files], pieces)
+        pieces = _read_files(files, layout, kind)
+        found = next(pieces) if len(files) == 1 else joined([path for path, _ in files], pieces)
     return replace(found, y=read_labels(Path(labels), len(found), layout)) if labels else found
 
 
@@ -73,6 +72,13 @@ def expecting(earlier: Found | None, layout: Layout) -> Layout:
 
 def as_paths(source: Source) -> list[Path]:
     return [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
+
+
+def _read_files(files: list[tuple[Path, str]], layout: Layout, kind: str | None) -> Iterator[Found]:
+    first = _read_file(*files[0], layout, kind)
+    yield first
+    for file in files[1:]:
+        yield _read_file(*file, expecting(first, layout), kind)
 
 
 def _read_file(path: Path, folder_label: str, layout: Layout, kind: str | None) -> Found:

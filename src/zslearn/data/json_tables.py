@@ -92,7 +92,7 @@ def _holds_columns(content: Json) -> bool:
 
 def _flat(record: Json) -> Json:
     """`{"attributes": {"legs": 4}}` as `{"legs": 4}`; other nested names keep their parent's."""
-    flat = {}
+    flat: Json = {}
     for name, value in record.items():
         if isinstance(value, dict):
             prefix = "" if name in ("attributes", "features") else f"{name}."

@@ -1,9 +1,9 @@
 """Joining the examples of several files."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import IO, Any, TypeVar, cast
 
 import numpy as np
 
@@ -16,27 +16,32 @@ from zslearn.data.unencoded import Found, Unencoded
 
 Piece = TypeVar("Piece", bound=Found)
 
-_MOST_BYTES_IN_MEMORY = 1 << 28
+_MOST_BYTES_IN_MEMORY = 1 << 27
 
 
-def joined(paths: Sequence[Path], pieces: Sequence[Found]) -> Found:
-    """One set of examples. Rows from a file with no labels get the label ""."""
-    if len(pieces) == 1:
-        return pieces[0]
-    y = None
-    if any(piece.y is not None for piece in pieces):
-        y = np.concatenate([np.full(len(p), "") if p.y is None else p.y for p in pieces])
-    matched = []
-    for path, piece in zip(paths, pieces, strict=True):
-        with naming(path):
-            matched.append(matching(piece, pieces[0], paths[0]))
-    ids = np.concatenate([_ids(path, piece) for path, piece in zip(paths, pieces, strict=True)])
-    if isinstance(first := pieces[0], Unencoded):
-        items = [item for piece in pieces if isinstance(piece, Unencoded) for item in piece.items]
-        return Unencoded(first.kind, items, y, ids)
-    vectors = [piece for piece in matched if isinstance(piece, Examples)]
-    encoder = next((piece.encoder for piece in vectors if piece.encoder), None)
-    return Examples(_stacked([piece.X for piece in vectors]), y, ids, encoder, first.columns)
+def joined(paths: Sequence[Path], pieces: Iterable[Found]) -> Found:
+    """One set of examples, from pieces that are held one at a time. A missing label is ""."""
+    first, labels, ids, items, encoder = None, [], [], [], None
+    with tempfile.SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as file:
+        rows = _Rows(file)
+        for path, piece in zip(paths, pieces, strict=True):
+            if first is None:
+                first = piece
+            with naming(path):
+                piece = matching(piece, first, paths[0])
+            labels.append(np.full(len(piece), "") if piece.y is None else piece.y)
+            ids.append(_ids(path, piece))
+            if isinstance(piece, Unencoded):
+                items += piece.items
+            else:
+                rows.add(piece.X)
+                encoder = encoder or piece.encoder
+        y = np.concatenate(labels)
+        known = None if y.dtype.kind == "U" and not y.any() else y
+        if isinstance(first, Unencoded):
+            return Unencoded(first.kind, items, known, np.concatenate(ids))
+        columns = None if first is None else first.columns
+        return Examples(rows.stacked(), known, np.concatenate(ids), encoder, columns)
 
 
 def matching(piece: Piece, first: Found, first_path: Path | str) -> Piece:
@@ -72,14 +77,29 @@ def _ids(path: Path, piece: Found) -> Array:
     return np.array(names, dtype=object)
 
 
-def _stacked(matrices: list[Array]) -> Array:
-    """The rows of all. Many are copied to a mapped scratch file, which goes with the array."""
-    if sum(matrix.nbytes for matrix in matrices) <= _MOST_BYTES_IN_MEMORY:
-        return np.concatenate(matrices)
-    dtype = np.result_type(*{matrix.dtype for matrix in matrices})
-    with tempfile.TemporaryFile() as file:
-        for matrix in matrices:
-            for chunk in row_chunks(*matrix.shape):
-                file.write(np.ascontiguousarray(matrix[chunk], dtype).data)
-        file.flush()
-        return np.memmap(file, dtype, "r", shape=(sum(map(len, matrices)), matrices[0].shape[1]))
+class _Rows:
+    """Matrices copied end to end into a scratch file, which is mapped if it is large."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.runs: list[tuple[np.dtype[Any], int]] = []
+
+    def add(self, X: Array) -> None:
+        self.width = X.shape[1]
+        for chunk in row_chunks(*X.shape):
+            self.file.write(np.ascontiguousarray(X[chunk]).data)
+        self.runs.append((X.dtype, X.nbytes))
+
+    def stacked(self) -> Array:
+        large = self.file.tell() > _MOST_BYTES_IN_MEMORY
+        self.file.seek(0)
+        raw = (
+            np.memmap(self.file, np.uint8, "r")
+            if large
+            else np.frombuffer(bytearray(self.file.read()), np.uint8)
+        )
+        dtypes, sizes = zip(*self.runs, strict=True)
+        if len(set(dtypes)) == 1:
+            return raw.view(dtypes[0]).reshape(-1, self.width)
+        runs = zip(np.split(raw, np.cumsum(sizes)[:-1]), dtypes, strict=True)
+        return np.concatenate([run.view(dtype) for run, dtype in runs]).reshape(-1, self.width)

@@ -67,9 +67,13 @@ class Table:
         positions = {self.keys[j]: j for j in (range(len(self.keys)) if among is None else among)}
         return next((positions[key] for name in names if (key := words(name)) in positions), None)
 
+    def get(self, name: str) -> int | None:
+        """The column of this name, or else of these words."""
+        return self._positions.get(name, self._positions.get(words(name)))
+
     def named(self, name: str) -> int:
         """The column that the user asked for."""
-        column = self._positions[name] if name in self._positions else self.find([str(name)])
+        column = self.get(str(name))
         if column is None:
             raise InputError(
                 f"There is no column {with_suggestion(str(name), self.names)}. "
@@ -114,23 +118,20 @@ class Table:
     def is_vector(self, column: int) -> bool:
         if not cells.is_text(self.columns[column]):
             return bool(pa.types.is_nested(self.columns[column].type))
-        first = next(filter(None, self.texts(column, _SAMPLE)), "")
-        parts = _split_vector(first)
-        return first[:1] + first[-1:] == "[]" and len(parts) > 1 and cells.is_number(parts[0])
+        first = "".join(self.texts(column, 1)) or next(filter(None, self.texts(column, _SAMPLE)), "")
+        parts = _split_vector(first) if first[:1] + first[-1:] == "[]" else []
+        return len(parts) > 1 and cells.is_number(parts[0])
 
     def is_numeric(self, column: int) -> bool:
         """Whether the column holds yes and no, or at least half numbers."""
-        if self.is_vector(column):
-            return False
-        if not cells.is_text(self.columns[column]):
+        values = self.columns[column]
+        if not cells.is_text(values):
+            return not self.is_vector(column)
+        if cells.as_type(values[:_SAMPLE], "f8") is not None or cells.flags(values) is not None:
             return True
-        sample = self.columns[column][:_SAMPLE]
-        read = int(np.isfinite(cells.numbers(sample, lambda cell: ".")).sum())
-        if read == len(sample) or cells.flags(self.columns[column]) is not None:
-            return True
-        filled = [cell for cell in self.texts(column) if cell.lower() not in cells.MISSING]
-        read = int(np.isfinite(cells.numbers(pa.array(filled[:_SAMPLE], "str"), lambda _: ".")).sum())
-        return 2 * read >= min(len(filled), _SAMPLE)
+        filled = values.filter(pc.not_equal(values, ""))[:_SAMPLE].to_pylist()
+        sample = pa.array([cell for cell in filled if cell.lower() not in cells.MISSING], pa.string())
+        return bool(2 * np.isfinite(cells.numbers(sample, lambda cell: ".")).sum() >= len(sample))
 
     def counts_rows(self, column: int) -> bool:
         """Whether the column is 0, 1, 2, ... or 1, 2, 3, ..."""
@@ -210,7 +211,7 @@ class Table:
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        return {name: column for column, name in enumerate(self.names)}
+        return {name: j for names in (self.keys, self.names) for j, name in enumerate(names)}
 
     @cached_property
     def _marks(self) -> set[str]:

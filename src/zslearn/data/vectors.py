@@ -10,7 +10,7 @@ from zslearn.core.encoder_id import EncoderId, encoder_from_json, encoder_to_jso
 from zslearn.core.errors import InputError, listing
 from zslearn.core.files import PathLike, replacing, require_writable
 from zslearn.core.names import as_name
-from zslearn.core.types import Array, Arrays
+from zslearn.core.types import Array, Arrays, Json
 from zslearn.data.layout import Layout
 from zslearn.data.variables import pick, read_variables
 
@@ -53,11 +53,11 @@ def write_examples(examples: Examples, path: PathLike) -> None:
     """Write features with their labels, ids and encoder to a .npz file that `read_examples` reads."""
     require_npz(path)
     fields = {"y": examples.y, "ids": examples.ids, _COLUMNS: examples.columns}
-    arrays = {
+    arrays: Json = encoder_variables(examples.encoder) | {
         name: _storable(np.asarray(values)) for name, values in fields.items() if values is not None
     }
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, X=examples.X, **arrays, **encoder_variables(examples.encoder))
+        np.savez(file, X=examples.X, **arrays)
 
 
 def _storable(values: Array) -> Array:
