@@ -143,6 +143,7 @@ def test_workbooks_and_parquet(tmp_path):
             ("cat", "dog", "hen"),
             ("legs", "class=b", "class=m"),
         ),
+        ("class,group_id\ncat,7\ndog,7\nhen,3\n", ("cat", "dog", "hen"), ("group_id=3", "group_id=7")),
         ("class,2019,2020\ncat,1,4\nhen,2,2\n", ("cat", "hen"), ("2019", "2020")),
         ("class,x,y,seen\ncat,1,4,yes\nhen,2,2,no\n", ("cat", "hen"), ("x", "y")),
         ("cat,1,4\nhen,2,2\n", ("cat", "hen"), None),

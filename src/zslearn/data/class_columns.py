@@ -49,7 +49,7 @@ class _Reader:
         table = self.table
         columns = [j for j in self.columns if self._describes(j)]
         columns = [j for j in columns if table.keys[j] not in headers.REMARK] or columns
-        numeric = [j for j in columns if table.is_numeric(j)]
+        numeric = [j for j in columns if table.is_numeric(j) and not headers.is_id(table.names[j])]
         blocks = [self._attributes(numeric)] if numeric else []
         texts = {}
         for j in sorted(set(columns) - set(numeric), key=table.keys.__getitem__):
@@ -61,7 +61,7 @@ class _Reader:
                 continue
             elif categories := self._category_values(j):
                 blocks.append(self._categories(j, name, categories))
-            else:
+            elif not headers.is_id(name):
                 texts[name] = self._sentences(j)
         if not blocks and not texts:
             texts[NAME_PART] = self._names_as_words()

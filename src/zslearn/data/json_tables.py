@@ -15,6 +15,8 @@ from zslearn.data.headers import is_known
 from zslearn.data.table import Table
 from zslearn.data.text_files import read_text
 
+_WRAPPERS = ("classes", "data", "rows", "records")
+
 
 def read_json(path: Path) -> Table:
     records = [_flat(record) for record in _records(_parse(read_text(path)))]
@@ -55,38 +57,36 @@ def _records(content: Any) -> list[Json]:
         return [{"vector" if isinstance(item, list) else "name": item} for item in content]
     if not isinstance(content, dict):
         raise InputError("This JSON holds no table. Give a list of objects, one for each row.")
-    values = list(content.values())
-    if {"columns", "data"} <= content.keys():
-        return [dict(zip(content["columns"], row, strict=False)) for row in content["data"]]
-    nested = [value for value in values if isinstance(value, list | dict)]
-    wrapped = [key for key in ("classes", "data", "rows", "records") if key in content]
-    if len(nested) == 1 and (
-        wrapped or (isinstance(nested[0], list) and isinstance([*nested[0], 0][0], dict))
-    ):
-        return _records(nested[0])
-    if _holds_columns(content):
-        columns = {k: v if isinstance(v, dict) else dict(enumerate(v)) for k, v in content.items()}
-        rows = next(iter(columns.values()))
-        return [{name: column.get(row) for name, column in columns.items()} for row in rows]
-    if (sum(map(is_known, content)) > 1 and len(content) < 8) or ("class" in content and not nested):
-        return [content]
+    columns, rows = content.get("columns"), content.get("data")
+    if isinstance(rows, list) and all(isinstance(row, list) for row in [columns, *rows]):
+        return [dict(zip(map(str, content["columns"]), row, strict=False)) for row in rows]
+    nested = {key: value for key, value in content.items() if isinstance(value, list | dict)}
+    if len(nested) == 1 and _wraps_rows(*next(iter(nested.items()))):
+        return _records(*nested.values())
+    if len(nested) == len(content) and _holds_columns(content):
+        cells = {k: v if isinstance(v, dict) else dict(enumerate(v)) for k, v in content.items()}
+        index = dict.fromkeys(row for column in cells.values() for row in column)
+        return [{name: column.get(row) for name, column in cells.items()} for row in index]
+    if content and (all(map(is_known, content)) or isinstance(content.get("class"), str)):
+        return [content]  # JSON Lines with one line
     return [
         {"class name": name} | (value if isinstance(value, dict) else {"description": value})
         for name, value in content.items()
     ]
 
 
+def _wraps_rows(key: str, value: Any) -> bool:
+    return key in _WRAPPERS or (isinstance(value, list) and any(isinstance(v, dict) for v in value))
+
+
 def _holds_columns(content: Json) -> bool:
     """Whether the keys name columns, as pandas writes them, and not classes."""
-    if not all(isinstance(value, list | dict) for value in content.values()):
+    if len({(type(value), len(value)) for value in content.values()}) > 1:
         return False
-    names = [value for key, value in content.items() if is_known(key)]
-    if not names or len({len(value) for value in content.values()}) > 1:
-        return False
-    return (
-        all(key.isdigit() for key in names[0])
-        if isinstance(names[0], dict)
-        else any(isinstance(cell, str) for cells in names for cell in cells[:1])
+    return any(
+        all(map(str.isdigit, column)) if isinstance(column, dict) else str in map(type, column)
+        for name, column in content.items()
+        if is_known(name)
     )
 
 
@@ -107,6 +107,6 @@ def _column(values: list[Any]) -> pa.Array:
     if lists and all(isinstance(v, list) and v and isinstance(v[0], int | float) for v in lists):
         try:
             return pa.array(values, pa.list_(pa.float64()))
-        except pa.ArrowException as error:
+        except (pa.ArrowException, OverflowError) as error:
             raise InputError(f"A list mixes numbers with other values ({error}).") from None
     return pa.array(map(cell_text, values), pa.large_string())

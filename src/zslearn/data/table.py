@@ -146,6 +146,8 @@ class Table:
 
     def numbers(self, column: int) -> Array:
         """Numbers, or yes and no as 1 and 0. Any other cell is NaN."""
+        if self.is_vector(column):
+            raise InputError(f"Column {self.names[column]!r} holds lists, not one number a row.")
         if column not in self._numbers:
             values = cells.flags(self.columns[column])
             if values is None:
