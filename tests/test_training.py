@@ -64,6 +64,12 @@ def test_the_rate_falls_tenfold_when_scheduled():
     assert trainer.objective.weight.item() == pytest.approx(32 + 3.2, abs=1e-2)
 
 
+def test_averaging_over_all_steps_gives_their_mean():
+    trainer = walker(averaging=1.0)
+    trainer.train("test")
+    assert trainer.objective.weight.item() == pytest.approx(32.5, abs=1e-2)
+
+
 def test_a_nan_loss_stops_names_the_term_and_keeps_the_last_good_weights():
     trainer = walker(cliff=19.5)
     with pytest.warns(zs.ZslearnWarning, match="'walker: edge' became nan at step 21"):

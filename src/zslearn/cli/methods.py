@@ -29,7 +29,7 @@ def command(name: str | None) -> None:
 
 
 def _describe(method: Method) -> None:
-    from zslearn.estimators.settings import _wording
+    from zslearn.estimators.settings import wording_of
 
     estimator = method.load()
     hints = get_type_hints(estimator, include_extras=True)
@@ -38,7 +38,7 @@ def _describe(method: Method) -> None:
     settings = sorted((f.name, f.default) for f in fields(estimator) if f.name != "classes")
     presets = presets_of(method.name)
     paper = presets.pop("paper", {})
-    rows = [(name, default, paper.get(name, ""), _wording(hints[name])) for name, default in settings]
+    rows = [(name, default, paper.get(name, ""), wording_of(hints[name])) for name, default in settings]
     table = [("setting", "default", "preset paper", "takes"), *rows]
     echo_table(table if paper else [(*row[:2], row[3]) for row in table])
     for preset, values in presets.items():

@@ -28,7 +28,7 @@ from zslearn.nn.runtime import Runtime
 
 _SHRINKAGES = (0.5, 0.2, 0.85, 0.05)
 _MEAN_SAMPLES = 16
-_GENERATED_ROWS_OF_TRUST = 2.0  # a generated mean weighs as much as this many real rows
+_GENERATED_ROWS_OF_TRUST = 8.0  # a generated mean weighs as much as this many real rows
 _MLP_HIDDEN = 500
 _MOST_GENERATED_VALUES = 1_000_000_000
 
@@ -37,9 +37,10 @@ _MOST_GENERATED_VALUES = 1_000_000_000
 class GenerativeClassifier(NeuralClassifier):
     """A subclass supplies `_objective`. docs/settings.md explains the settings."""
 
+    weight_decay: Weight = 1e-4
     hidden: Count = 512
     latent: Count = 64
-    dropout: Fraction = 0.0
+    dropout: Fraction = 0.3
     head: Literal["gaussian", "softmax", "svm", "mlp"] = "gaussian"
     shrinkage: Share | Literal["auto"] = "auto"
     real_means: bool = True
@@ -91,7 +92,7 @@ class GenerativeClassifier(NeuralClassifier):
         tuned = learned.notes.get("chosen", {}).get("shrinkage", _SHRINKAGES[0])
         shrinkage = tuned if self.shrinkage == "auto" else self.shrinkage
         centre = moments.means[moments.counts > 0].mean(axis=0)
-        return gaussian_head(means, centre, moments.scatter, shrinkage, cosine=True)
+        return gaussian_head(means, centre, moments.scatter, shrinkage)
 
     def _means(self, learned: Learned, table: ClassTable) -> Array:
         """Generated class means. Mirrored codes, the same for every class, cancel most noise."""

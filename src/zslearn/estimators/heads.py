@@ -20,21 +20,16 @@ from zslearn.nn.runtime import Runtime
 from zslearn.nn.updates import Batches, PlainUpdate
 
 
-def gaussian_head(
-    means: Array, centre: Array, scatter: Scatter, shrinkage: float, cosine: bool
-) -> Head:
-    """Log-densities under one shared covariance, up to a term that is the same for all classes.
+def gaussian_head(means: Array, centre: Array, scatter: Scatter, shrinkage: float) -> Head:
+    """Log-densities under one shared covariance, up to a factor and a term shared by all classes.
 
-    With `cosine`, every mean is first moved to the same distance from `centre`: generated means
-    fall short of real ones by an amount that says nothing of the class.
+    Every mean is first moved to the same distance from `centre`: generated means fall short of
+    real ones by an amount that says nothing of the class.
     """
     offsets = (means - centre).T
     weight = scatter.solve(offsets, shrinkage)
-    squared_distances = np.maximum(np.einsum("ij,ij->j", offsets, weight), 1e-12)
-    if cosine:
-        weight = weight / np.sqrt(squared_distances)
-        return Head.linear(weight, -centre @ weight)
-    return Head.linear(weight, -centre @ weight - squared_distances / 2)
+    weight = weight / np.sqrt(np.maximum(np.einsum("ij,ij->j", offsets, weight), 1e-12))
+    return Head.linear(weight, -centre @ weight)
 
 
 @dataclass(frozen=True)

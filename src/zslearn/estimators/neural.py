@@ -20,7 +20,7 @@ from zslearn.estimators.scaled import ScaledClassifier
 from zslearn.estimators.scalers import (
     unpack_scalers,
 )
-from zslearn.estimators.settings import Count, Fraction, Positive, Weight
+from zslearn.estimators.settings import Count, Fraction, Positive, Share, Weight
 from zslearn.estimators.task import Learned, Task
 from zslearn.estimators.validated import Judge
 from zslearn.nn.adam import AdamSettings
@@ -48,6 +48,7 @@ class NeuralClassifier(ScaledClassifier):
     learning_rate: Positive = 1e-3
     momentum: Fraction = 0.9
     weight_decay: Weight = 0.0
+    averaging: Share = 0.0
     memory: Memory = "replay"
     memory_rows: Count = 50
     device: str = "auto"
@@ -72,7 +73,7 @@ class NeuralClassifier(ScaledClassifier):
 
     def _schedule(self, steps: int, rows: int) -> Schedule:
         adam = AdamSettings(self.learning_rate, self.momentum, self.weight_decay)
-        return Schedule(steps, adam, self.patience)
+        return Schedule(steps, adam, self.patience, averaging=self.averaging)
 
     def _update(self, y: Array, is_new: Array) -> Update:
         """How a step draws rows and turns them into gradients. Rows that are not new are recalled."""

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 
 from zslearn.core.classes import ClassTable
-from zslearn.core.head import Head
+from zslearn.core.head import Head, RowScaling
 from zslearn.core.types import Array
 from zslearn.estimators.scalers import (
     DescriptionScaler,
@@ -31,9 +31,13 @@ class ScaledClassifier(ValidatedClassifier):
     def _head(self, learned: Learned, table: ClassTable, counts: Array) -> Head:
         return unpack_scalers(learned.arrays)[0].before(self._scaled_head(learned, table))
 
+    def _row_scaling(self, learned: Learned, task: Task) -> RowScaling | None:
+        """A row scaling that overrides the one that `scaling` implies."""
+        return None
+
     def _with_scalers(self, learned: Learned, task: Task) -> Learned:
         if task.number:
             return learned
-        features = FeatureScaler.fit(task.X, self.scaling)
+        features = FeatureScaler.fit(task.X, self.scaling, self._row_scaling(learned, task))
         descriptions = DescriptionScaler.fit(task.table, task.seen, self.description_scaling)
         return learned.updated(pack_scalers(features, descriptions))

@@ -32,10 +32,12 @@ class FeatureScaler:
     scaled_length: float = 1.0
 
     @classmethod
-    def fit(cls, X: Array, kind: FeatureScaling) -> "FeatureScaler":
-        """ "auto" gives an embedding's rows unit length and one common spread, else standardises."""
+    def fit(cls, X: Array, kind: FeatureScaling, rows: RowScaling | None = None) -> "FeatureScaler":
+        """With "auto", an embedding gets unit rows and one common spread; others are standardised."""
         embedding = kind == "auto" and _looks_like_embedding(X)
-        rows = RowScaling(root=embedding and bool(X.min() >= 0), unit=embedding or kind == "unit")
+        rows = rows or RowScaling(
+            root=embedding and bool(X.min() >= 0), unit=embedding or kind == "unit"
+        )
         scaled = rows(X)
         shift, spread = np.zeros(X.shape[1]), np.ones(X.shape[1])
         if kind in ("auto", "standard"):

@@ -28,7 +28,7 @@ def check_settings(estimator: Any) -> None:
     hints = get_type_hints(type(estimator), include_extras=True)
     for name, value in estimator.get_params(deep=False).items():
         if not _fits(value, hints[name]):
-            raise InputError(f"The setting {name} must be {_wording(hints[name])}, not {value!r}.")
+            raise InputError(f"The setting {name} must be {wording_of(hints[name])}, not {value!r}.")
 
 
 def _fits(value: Any, hint: Any) -> bool:
@@ -44,12 +44,12 @@ def _fits(value: Any, hint: Any) -> bool:
     return isinstance(value, origin or hint)
 
 
-def _wording(hint: Any) -> str:
+def wording_of(hint: Any) -> str:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
         return str(arguments[1].wording)
     if origin in (Union, UnionType):
-        return " or ".join(map(_wording, arguments))
+        return " or ".join(map(wording_of, arguments))
     if origin is Literal:
         return " or ".join(map(repr, arguments))
     return {bool: "true or false", NoneType: "None"}.get(hint, f"a {(origin or hint).__name__}")

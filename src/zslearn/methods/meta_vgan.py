@@ -9,9 +9,12 @@ from dataclasses import dataclass
 
 import torch
 
+from zslearn.estimators.blended import BlendedClassifier
 from zslearn.estimators.meta import MetaLearner
-from zslearn.estimators.settings import Count, Fraction, Weight
+from zslearn.estimators.settings import Count, Weight
+from zslearn.estimators.task import Learned
 from zslearn.estimators.variational import VariationalClassifier
+from zslearn.methods.gaussian import Gaussian
 from zslearn.nn.batch import Batch
 from zslearn.nn.blocks import Network, draw, noise
 from zslearn.nn.losses import GanLoss, gradient_penalty, judged_as
@@ -20,13 +23,12 @@ from zslearn.nn.vae import Cvae
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class MetaVGAN(MetaLearner, VariationalClassifier):
+class MetaVGAN(BlendedClassifier, MetaLearner, VariationalClassifier):
     """For few examples of each seen class."""
 
     name = "meta-vgan"
 
     steps: Count = 800
-    dropout: Fraction = 0.3
     discriminator_hidden: Count = 256
     gan_loss: GanLoss = "least-squares"
     adversarial_weight: Weight = 0.01
@@ -34,6 +36,9 @@ class MetaVGAN(MetaLearner, VariationalClassifier):
 
     def _objective(self, problem: Problem) -> Objective:
         return VaeGan(problem, self)
+
+    def _closed_form(self, learned: Learned) -> Gaussian:
+        return Gaussian(self.classes, scaling=learned.notes.get("chosen", {}).get("scaling", "auto"))
 
 
 class VaeGan(Cvae):

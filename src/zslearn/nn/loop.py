@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 
 import numpy as np
@@ -24,13 +24,17 @@ _PRETRAINING_RATE = 1e-3
 
 @dataclass(frozen=True)
 class Schedule:
-    """`patience` counts checks without a gain. The rate falls tenfold after `decay_after` steps."""
+    """`patience` counts checks without a gain. The rate falls tenfold after `decay_after` steps.
+
+    With `averaging`, the result is a running mean of the weights over that share of the steps so far.
+    """
 
     steps: int
     adam: AdamSettings = AdamSettings()
     patience: int = 2
     pretraining_steps: int = 0
     decay_after: float = math.inf
+    averaging: float = 0.0
 
 
 @dataclass
@@ -71,6 +75,8 @@ class Trainer:
         self.adam = Adam(self.game.weights, schedule.adam, fused=runtime.tuned)
         self.update, self.schedule, self.runtime, self.seed = update, schedule, runtime, seed
         self.run, self._best = Run(), Weights()
+        lasting = objective.lasting_weights().keys() & self.game.weights.keys()
+        self._average = _cloned(self.game.weights, lasting if schedule.averaging else ())
 
     def train(
         self,
@@ -109,6 +115,9 @@ class Trainer:
             self.adam.step(gradients, rate_factor)
             terms |= {f"{p}: {name}": t.detach() for p in players for name, t in losses[p].items()}
         self.run.step += 1
+        for name, average in self._average.items():
+            pace = min(1, 1 / (self.schedule.averaging * self.run.step))
+            average.lerp_(self.game.weights[name].detach(), pace)
         return dict(zip(terms, torch.stack(list(terms.values())).tolist(), strict=True))
 
     def _pretrain(self, rng: np.random.Generator) -> None:
@@ -135,19 +144,25 @@ class Trainer:
             run.flush_losses()
 
     def _check(self, judge: Callable[[], float] | None) -> None:
-        weights = {name: weight.detach() for name, weight in self.game.weights.items()}
-        if not all(weight.sum().isfinite() for weight in weights.values()):
+        weights, run = self.game.weights, self.run
+        if not all(weight.detach().sum().isfinite() for weight in weights.values()):
             return  # the next step names the term
-        score = judge() if judge else self.run.step
-        if score > self.run.best_score:
-            self.run.best_step, self.run.best_score = self.run.step, score
-            self.run.checks_without_gain = 0
-            self._best = {name: weight.clone() for name, weight in weights.items()}
-        else:
-            self.run.checks_without_gain += 1
+        latest = _cloned(weights, self._average)
+        _copy(self._average, into=weights)
+        score = judge() if judge else run.step
+        run.checks_without_gain += 1
+        if score > run.best_score:
+            run.best_step, run.best_score, run.checks_without_gain = run.step, score, 0
+            self._best = _cloned(weights, weights)
+        _copy(latest, into=weights)
 
     def _tensors(self) -> Weights:
-        groups = {"weights": self.game.weights, "adam": self.adam.state, "best": self._best}
+        groups = {
+            "weights": self.game.weights,
+            "adam": self.adam.state,
+            "best": self._best,
+            "average": self._average,
+        }
         return {f"{g}.{n}": t.detach() for g, tensors in groups.items() for n, t in tensors.items()}
 
     def _resume(self, checkpoint: Checkpoint) -> bool:
@@ -155,7 +170,7 @@ class Trainer:
             return False
         self.run = Run(**saved[0])
         if self.run.best_step:
-            self._best = {name: torch.empty_like(w) for name, w in self.game.weights.items()}
+            self._best = _cloned(self.game.weights, self.game.weights)
         _copy(saved[1], into=self._tensors())
         return True
 
@@ -164,3 +179,7 @@ class Trainer:
 def _copy(source: Weights, into: Weights) -> None:
     for name, tensor in source.items():
         into[name].copy_(tensor)
+
+
+def _cloned(weights: Weights, names: Iterable[str]) -> Weights:
+    return {name: weights[name].detach().clone() for name in names}
