@@ -108,19 +108,17 @@ class ClassTable:
 
     def rows(self, labels: ArrayLike) -> Array:
         """The row of each label. A label with no description is refused."""
-        given = np.asarray(labels).ravel()
-        if given.dtype == object:
-            given = np.array([as_name(label) for label in given])
-        distinct, inverse = np.unique(given, return_inverse=True)
-        found = [self.find(label) for label in distinct]
-        missing = [as_name(label) for label, row in zip(distinct, found, strict=True) if row is None]
+        array = np.asarray(labels).ravel()
+        given = list(map(as_name, array)) if array.dtype == object else array.tolist()
+        found = {label: self.find(label) for label in dict.fromkeys(given)}
+        missing = [as_name(label) for label, row in found.items() if row is None]
         if missing:
             shown = ", ".join(with_suggestion(name, self.names) for name in missing[:5])
             rest = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
             raise InputError(
                 f"No description for {shown}{rest}. Add each to the class table, or fix its spelling."
             )
-        return np.array(found, dtype=np.int64)[inverse]
+        return np.fromiter(map(found.__getitem__, given), np.int64, len(given))
 
     def take(self, rows: ArrayLike) -> "ClassTable":
         """The classes at these row numbers, or where this mask is true."""

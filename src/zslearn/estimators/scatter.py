@@ -50,6 +50,8 @@ class Scatter:
 
     def __add__(self, other: "Scatter") -> "Scatter":
         degrees = self.degrees + other.degrees
+        if not len(self.values) and not other.is_factor:
+            return Scatter(other.values, degrees)
         if self.is_factor and other.is_factor:
             return Scatter.of(np.vstack([self.values, other.values]), degrees)
         return Scatter(self.dense + other.dense, degrees)

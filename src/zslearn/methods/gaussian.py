@@ -1,5 +1,7 @@
 """The default method: a closed-form generative model that tunes itself."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, asdict, dataclass, fields
 from numbers import Real
 from typing import Any, ClassVar, Literal, TypeAlias
@@ -19,6 +21,7 @@ from zslearn.estimators.gaussian.search import tune
 from zslearn.estimators.gaussian.statistics import SCALINGS, Statistics
 from zslearn.estimators.settings import Positive, Share, Weight
 from zslearn.estimators.task import Learned, Task
+from zslearn.estimators.threads import is_small, one_blas_thread
 
 Auto: TypeAlias = Literal["auto"]
 
@@ -76,13 +79,16 @@ class Gaussian(ZeroShotClassifier):
         return Learned(statistics.pack(), {"chosen": chosen})
 
     def _head(self, learned: Learned, table: ClassTable, counts: Array) -> Head:
-        return _model(learned, table).head()
+        with _model(learned, table) as model:
+            return model.head()
 
     def _evidence(self, learned: Learned, table: ClassTable, counts: Array) -> Evidence | None:
-        return _model(learned, table).evidence()
+        with _model(learned, table) as model:
+            return model.evidence()
 
     def _sample(self, learned: Learned, table: ClassTable, y: Array, rng: np.random.Generator) -> Array:
-        return _model(learned, table).sample(y, rng)
+        with _model(learned, table) as model:
+            return model.sample(y, rng)
 
     def _fixed_settings(self, table: ClassTable) -> dict[str, Any]:
         settings = {field.name: getattr(self, field.name) for field in fields(Choice)}
@@ -98,6 +104,9 @@ class Gaussian(ZeroShotClassifier):
         return fixed
 
 
-def _model(learned: Learned, table: ClassTable) -> GaussianModel:
+@contextmanager
+def _model(learned: Learned, table: ClassTable) -> Iterator[GaussianModel]:
     choice = Choice(**learned.notes["chosen"])
-    return GaussianModel(Statistics.unpack(learned.arrays, [choice.scaling]), table, choice)
+    statistics = Statistics.unpack(learned.arrays, [choice.scaling])
+    with one_blas_thread(is_small(*statistics.moments[choice.scaling].means.shape)):
+        yield GaussianModel(statistics, table, choice)

@@ -10,7 +10,7 @@ import numpy as np
 
 from zslearn.core.types import Array
 
-PROBED_CLASSES = 256
+PROBED_CLASSES = 200
 _PROBES = 1024
 _FEWEST_A_CLASS, _MOST_A_CLASS = 4, 64
 

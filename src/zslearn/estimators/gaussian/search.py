@@ -18,6 +18,7 @@ from zslearn.estimators.gaussian.rehearsal import Trial, make_folds, rehearse
 from zslearn.estimators.gaussian.space import Columns, Space
 from zslearn.estimators.gaussian.statistics import Statistics, class_keys
 from zslearn.estimators.gaussian.transfer import Transfer
+from zslearn.estimators.threads import is_small, one_blas_thread
 
 _FOLDS = 5
 _FOLDS_OF_FEW_CLASSES, _FEW_CLASSES = 10, 60
@@ -88,7 +89,9 @@ class _Search:
 
         @lru_cache(3)
         def space(scaling: str, standardise: float, shrinkage: float) -> Space:
-            return Space.of(columns(scaling, standardise), shrinkage).narrowed()
+            unwhitened = columns(scaling, standardise)
+            with one_blas_thread(is_small(unwhitened.scatter.width)):
+                return Space.of(unwhitened, shrinkage).narrowed()
 
         self._space, self._points = space, cache(descriptions.points)
 
@@ -132,4 +135,5 @@ class _Search:
     def _trials(self, choice: Choice) -> list[Trial]:
         space = self._space(choice.scaling, choice.standardise, choice.shrinkage)
         points = self._points(choice.description_scaling, choice.part_weights)
-        return list(rehearse(Transfer(space, points, choice), self.folds))
+        with one_blas_thread():
+            return list(rehearse(Transfer(space, points, choice), self.folds))

@@ -17,6 +17,7 @@ SCALINGS = {
     "unit": RowScaling(unit=True),
     "root": RowScaling(root=True, unit=True),
 }
+_BUFFER_ROWS = 4096
 _BY_CLASS = ("means", "lengths", "squares", "probes")
 
 
@@ -117,8 +118,11 @@ def _moments(X: Array, members: list[Array], weights: list[Array], scaling: RowS
     width = X.shape[1]
     means, squares = np.empty((len(members), width)), np.empty((len(members), width), np.float32)
     probes = np.empty((len(weights), len(weights[0]), width), np.float32)
-    residuals, lengths, start = np.empty(X.shape, np.float32), np.zeros(len(members)), 0
+    lengths, scatter = np.zeros(len(members)), Scatter.of(np.zeros((0, width)), len(X) - len(members))
+    residuals, start = np.empty((max(_BUFFER_ROWS, *map(len, members)), width), np.float32), 0
     for i, rows in enumerate(members):
+        if start + len(rows) > len(residuals):
+            scatter, start = scatter + Scatter.of(residuals[:start], 0), 0
         scaled, own = scaling.rooted(X[rows]), residuals[start : start + len(rows)]
         if scaling.unit:
             divisors = row_lengths(scaled)
@@ -133,9 +137,7 @@ def _moments(X: Array, members: list[Array], weights: list[Array], scaling: RowS
         if i < len(weights):
             np.matmul(weights[i], own, out=probes[i])
         start += len(rows) * (len(rows) > 1)
-    return Moments(
-        means, lengths, squares, probes, Scatter.of(residuals[:start], len(X) - len(members))
-    )
+    return Moments(means, lengths, squares, probes, scatter + Scatter.of(residuals[:start], 0))
 
 
 def _merged(sides: list[tuple[Statistics, Array]], name: str, counts: Array) -> Moments:
