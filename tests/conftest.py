@@ -14,3 +14,8 @@ def real_data():
     if not os.environ.get("ZSLEARN_DATA"):
         pytest.skip("ZSLEARN_DATA is not set")
     return Path(os.environ["ZSLEARN_DATA"])
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("ZSLEARN_CACHE", str(tmp_path / "cache"))

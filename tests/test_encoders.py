@@ -14,7 +14,6 @@ from tiny_encoders import (
     LONGEST,
     TINY,
     encoders,  # noqa: F401
-    own_cache,  # noqa: F401
     save_model,
     save_photo,
     save_processor,

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from command_line import csv_rows, zslearn
 from synthetic import make_dataset
-from tiny_encoders import encoders, own_cache, save_photo  # noqa: F401
+from tiny_encoders import encoders, save_photo  # noqa: F401
 
 import zslearn as zs
 from zslearn.cli.main import COMMANDS, main

@@ -67,8 +67,3 @@ def save_photo(path, colour, seed=0):
 def encoders(tmp_path_factory):
     root = tmp_path_factory.mktemp("encoders")
     return {"text": save_text_encoder(root / "text"), "image": save_image_encoder(root / "image")}
-
-
-@pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("ZSLEARN_CACHE", str(tmp_path / "cache"))
