@@ -109,7 +109,7 @@ class ClassTable:
     def rows(self, labels: ArrayLike) -> Array:
         """The row of each label. A label with no description is refused."""
         array = np.asarray(labels).ravel()
-        given = list(map(as_name, array)) if array.dtype == object else array.tolist()
+        given = list(map(as_name, array)) if array.dtype.kind in "Of" else array.tolist()
         found = {label: self.find(label) for label in dict.fromkeys(given)}
         missing = [as_name(label) for label, row in found.items() if row is None]
         if missing:
