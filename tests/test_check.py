@@ -91,3 +91,23 @@ def test_a_blank_table_fits_its_data_and_replaces_nothing(folder, name):
     (folder / name).write_text("my work")
     assert check("a.csv", "--blank-table", name).exit_code == 2
     assert (folder / name).read_text() == "my work"
+
+
+@pytest.mark.parametrize(
+    ("table", "hint"),
+    [
+        ("attribute,cat,dog\nsize,1,2\nlegs,4,3\n", "needs a row for each"),
+        ("label,animal,size\n0,cat,1\n1,dog,2\n", "--name-column"),
+    ],
+)
+def test_a_table_that_matches_no_label_gets_a_hint(folder, table, hint):
+    (folder / "a.csv").write_text("text,label\nit purrs,cat\nit barks,dog\n")
+    (folder / "classes.csv").write_text(table)
+    assert hint in zs.check_dataset("a.csv", "classes.csv").problems[0]
+
+
+def test_a_class_listed_under_two_spellings_is_pointed_out(folder):
+    (folder / "classes.csv").write_text(CLASSES + "Fox,5,4,0\n")
+    assert "separate classes: 'fox', 'Fox'" in "".join(
+        zs.check_dataset("a.csv", "classes.csv").warnings
+    )

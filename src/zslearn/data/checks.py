@@ -1,6 +1,7 @@
 """Checking a data set before any encoding or training."""
 
 import warnings
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +14,7 @@ from zslearn.core.errors import InputError, ZslearnWarning, listing
 from zslearn.core.features import require_finite, row_chunks
 from zslearn.core.files import PathLike, require_writable
 from zslearn.core.limits import MAX_MAGNITUDE
-from zslearn.core.names import as_name
+from zslearn.core.names import as_name, name_key
 from zslearn.core.progress import progress
 from zslearn.core.spreadsheet import write_table
 from zslearn.core.types import Array
@@ -153,6 +154,9 @@ def _description_warnings(table: ClassTable, seen: Array) -> list[str]:
         f"These classes have identical descriptions and cannot be told apart: {listing(names)}."
         for names in table.identical()
     ]
+    keys = Counter(map(name_key, table.names))
+    if alike := [name for name in table.names if keys[name_key(name)] > 1]:
+        notes.append(f"These names are spelt almost alike, yet are separate classes: {listing(alike)}.")
     kinds = np.repeat([part.kind for part in table.parts], [part.width for part in table.parts])
     names = np.array(table.attributes or [f"column {j + 1}" for j in range(table.width)])
     least = _NEGLIGIBLE_SPREAD * np.minimum(1, np.abs(table.vectors).max())

@@ -190,6 +190,10 @@ def _undescribed(labels: list[str], table: ClassTable) -> list[str]:
         f"No description for {label}. Add it to the class table, or fix its spelling."
         for label in shown + list(map(repr, missing[_MOST_SUGGESTIONS:]))
     ]
+    if missing and set(missing) <= set(table.attributes or ()):
+        problems[0] += " The class table has a column for each class: it needs a row for each."
+    elif len(missing) == len(labels) > 1:
+        problems[0] += " If another column of the class table has the names, give --name-column."
     if problems and (unseen := sorted(set(range(len(table))) - set(rows.values()))):
         problems[0] += f" The classes with no examples are {listing(table.labels[unseen])}."
     return problems

@@ -1,5 +1,6 @@
 """Finding the table in a grid of text: its header, without titles, gaps and totals."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -17,6 +18,7 @@ from zslearn.data.problems import refuse
 from zslearn.data.table import Table
 
 _HEAD_ROWS = 50
+_HEADER_WORDS = ("name", "description", "label", "appearance")
 _TOTALS = ("total", "totals", "sum", "grand total", "total:")
 
 
@@ -103,9 +105,25 @@ def _is_header(top: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     if looks["header"] and (counting or looks["header"] >= looks["data"]):
         return True
     if looks or len(numbered) > 1:
-        return counting and first == 0 and len(numbered) > 2
-    repeats = any(name == cell for row in below for name, cell in zip(top, row, strict=True) if name)
-    return not repeats and all(len(name.split()) < 4 and name.count(".") == 0 for name in top)
+        return (counting and first == 0 and len(numbered) > 2) or _is_axis(top, below)
+    if any(name == cell for row in below for name, cell in zip(top, row, strict=True) if name):
+        return False
+    if any(
+        word in _HEADER_WORDS for name in top if len(name.split()) < 5 for word in name.lower().split()
+    ):
+        return True
+    return all(len(name.split()) < 3 and not re.search(r"\.\w", name) for name in top)
+
+
+def _is_axis(top: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a row of numbers names its columns, as years or wavelengths: in order, and far out."""
+    columns = [j for j, cell in enumerate(top[:20]) if cells.is_number(cell)]
+    if len(columns) < 3 or len(below) < 2:
+        return False
+    rows = [pa.array([row[j] for j in columns]) for row in (top, *below)]
+    names, *values = (cells.numbers(row, lambda cell: ".") for row in rows)
+    in_order = len(set(np.sign(np.diff(names)))) == 1 and names[0] != names[1]
+    return bool(in_order and names.min() >= 100 and names.min() > 10 * np.abs(values).max())
 
 
 def _is_total(columns: list[pa.Array], rows: Array) -> bool:
