@@ -47,7 +47,7 @@ class Products:
 
 
 def spectrum(rows: Array) -> Eigen:
-    """The eigenvalues of `rows.T @ rows`, and its eigenvectors as columns, leaving out its null space."""
+    """The eigenvalues and eigenvector columns of `rows.T @ rows`, without its null space."""
     wide = len(rows) < rows.shape[1]
     values, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
     kept = values > 1e-12 * values[-1]

@@ -41,7 +41,7 @@ class NeuralClassifier(ScaledClassifier):
     """A subclass supplies `_objective` and `_scaled_head`. docs/settings.md explains the settings."""
 
     steps: Count = 1000
-    task_steps: Count = 150
+    task_steps: Count = 100
     epochs: Count | None = None
     patience: Count = 3
     batch_size: Count = 128

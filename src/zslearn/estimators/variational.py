@@ -10,7 +10,7 @@ from zslearn.nn.vae import Cvae, VaeShape
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class VariationalClassifier(GenerativeClassifier):
-    encoder_hidden: Count = 256
+    encoder_hidden: Count = 128
     encoder_depth: Count = 2
     kl_weight: Weight = 1.0
     per_column: bool = True

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from zslearn.estimators.generative import GenerativeClassifier
-from zslearn.estimators.settings import Count, Fraction, Positive, Weight
+from zslearn.estimators.settings import Count, Fraction, Share, Weight
 from zslearn.nn.loop import Schedule
 from zslearn.nn.objective import Problem
 from zslearn.nn.wgan import WganShape
@@ -12,12 +12,12 @@ from zslearn.nn.wgan import WganShape
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class WassersteinClassifier(GenerativeClassifier):
-    steps: Count = 600
-    learning_rate: Positive = 1e-3
-    momentum: Fraction = 0.5
+    patience: Count = 4
+    momentum: Fraction = 0.0
+    averaging: Share = 0.3
     latent_like_descriptions: bool = False
     critic_hidden: Count = 512
-    critic_steps: Count = 2
+    critic_steps: Count = 1
     penalty_weight: Weight = 10.0
     guide_weight: Weight = 0.01
     guide_epochs: Count = 10

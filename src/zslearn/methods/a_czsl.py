@@ -32,11 +32,12 @@ class ACZSL(VariationalClassifier):
 
     name = "a-czsl"
 
+    steps: Count = 400
     real_means: bool = False
     encoder_depth: Count = 1
     private: bool = True
     private_generation: bool = True
-    head_hidden: Count = 256
+    head_hidden: Count = 64
     head_weight: Weight = 0.01
     shared_weight: Weight = 1.0
     private_weight: Weight = 1.0

@@ -27,7 +27,7 @@ class AGEM(CompatibilityClassifier):
     memory_rows: Count = 10
     hidden: Count = 512
     logit_scale: Positive = 25.0
-    learning_rate: Positive = 5e-4
+    learning_rate: Positive = 2e-4
 
     def _objective(self, problem: Problem) -> Objective:
         return PrototypeNetwork(problem, self.hidden, self.logit_scale, class_norm=False)

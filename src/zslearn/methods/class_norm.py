@@ -20,10 +20,11 @@ class ClassNorm(CompatibilityClassifier):
     name = "class-norm"
 
     hidden: Count = 1024
-    logit_scale: Positive = 25.0
+    logit_scale: Positive = 18.0
     batch_size: Count = 256
-    learning_rate: Positive = 5e-4
-    weight_decay: Weight = 1e-4
+    learning_rate: Positive = 2e-4
+    weight_decay: Weight = 1e-3
+    averaging: Share = 0.3
     decay_after: Share = 1.0
 
     def _objective(self, problem: Problem) -> Objective:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
+from zslearn.estimators.settings import Weight
 from zslearn.estimators.wasserstein import WassersteinClassifier
 from zslearn.nn.batch import Batch
 from zslearn.nn.losses import cross_entropy
@@ -17,6 +18,8 @@ from zslearn.nn.wgan import GuidedWgan
 @dataclass(eq=False, repr=False, kw_only=True)
 class FCLSWGAN(WassersteinClassifier):
     name = "f-clswgan"
+
+    guide_weight: Weight = 0.3
 
     def _objective(self, problem: Problem) -> Objective:
         return ClassifiedWgan(problem, self._shape(problem), problem.seen_count)

@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 
 from zslearn.estimators.meta import MetaLearner
+from zslearn.estimators.settings import Count
 from zslearn.estimators.variational import VariationalClassifier
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class MetaCVAE(MetaLearner, VariationalClassifier):
     name = "meta-cvae"
+
+    steps: Count = 400
+    patience: Count = 2

@@ -28,8 +28,9 @@ class MetaVGAN(BlendedClassifier, MetaLearner, VariationalClassifier):
 
     name = "meta-vgan"
 
-    steps: Count = 800
-    discriminator_hidden: Count = 256
+    steps: Count = 400
+    patience: Count = 2
+    discriminator_hidden: Count = 128
     gan_loss: GanLoss = "least-squares"
     adversarial_weight: Weight = 0.01
     penalty_weight: Weight = 10.0

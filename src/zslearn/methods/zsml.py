@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import torch
 
 from zslearn.estimators.meta import MetaLearner
-from zslearn.estimators.settings import Count, Fraction, Weight
+from zslearn.estimators.settings import Count, Fraction, Share, Weight
 from zslearn.nn.batch import Batch
 from zslearn.nn.blocks import Generator, Network
 from zslearn.nn.losses import cross_entropy, judged_as
@@ -21,9 +21,14 @@ from zslearn.nn.wgan import LEAK
 class ZSML(MetaLearner):
     name = "zsml"
 
-    momentum: Fraction = 0.5
+    patience: Count = 4
+    momentum: Fraction = 0.0
+    averaging: Share = 0.3
+    tasks_per_step: Count = 2
+    generator_inner_rate: Weight = 1e-4
+    discriminator_inner_rate: Weight = 1e-4
     discriminator_hidden: Count = 512
-    classifier_weight: Weight = 0.05
+    classifier_weight: Weight = 0.3
 
     def _objective(self, problem: Problem) -> Objective:
         return AuxiliaryGan(problem, self)

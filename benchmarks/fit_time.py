@@ -1,0 +1,95 @@
+"""Time whole fits against the papers' schedules, on CUB.
+
+python benchmarks/fit_time.py DATA [meta-vgan] [a-czsl] [gaussian]
+
+DATA holds cub/resnet_logits.mat, cub/sent_splits.mat and cub/att_splits.mat.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+
+import zslearn as zs
+from zslearn.estimators.task import Learned, Task
+
+
+def read(root, splits):
+    return zs.read_dataset(root / "cub" / "resnet_logits.mat", root / "cub" / f"{splits}_splits.mat")
+
+
+def race(dataset, shots, ours, references):
+    """Print each fit's time and accuracy, and its time over ours."""
+    first = None
+    for method, settings in [ours, *references]:
+        result = zs.evaluate(
+            zs.create(method, dataset.classes, **settings), dataset, shots=shots, seeds=1
+        )
+        first = first or result.fit_seconds
+        print(
+            f"{method} {settings}: {result.fit_seconds:.1f} s, {result.fit_seconds / first:.1f}x, "
+            f"ZSL {result.zsl:.1f}, H {result.h:.1f}",
+            flush=True,
+        )
+
+
+def meta_vgan(root):
+    references = [("meta-vgan", {"network_share": 1}), ("f-clswgan", {"preset": "paper"})]
+    race(read(root, "sent"), 5, ("meta-vgan", {}), references)
+
+
+def gaussian(root):
+    references = [("class-norm", {"preset": "paper", "tuned": tuned}) for tuned in (True, False)]
+    race(read(root, "sent"), None, ("gaussian", {}), references)
+
+
+def seconds_a_step(trainer, steps=30):
+    trainer.step()
+    start = time.perf_counter()
+    for _ in range(steps):
+        trainer.step()
+    return (time.perf_counter() - start) / steps
+
+
+def a_czsl(root, tasks=20):
+    """The paper's schedule takes too long to run, so it is extrapolated from timed steps."""
+    dataset = read(root, "att")
+    ours = zs.evaluate_continual(zs.ACZSL(dataset.classes), dataset, tasks=tasks, seeds=1)
+
+    paper = zs.create("a-czsl", dataset.classes, preset="paper-cub", tuned=False, random_state=0)
+    task = Task(
+        dataset.train.X,
+        dataset.classes.rows(dataset.train.y),
+        dataset.classes,
+        np.zeros(200, int),
+        0,
+        0,
+    )
+    learned, trainer = paper._prepare(Learned(), task)
+    model_step = seconds_a_step(trainer)
+    weights = {f"weights.{n}": w.cpu().numpy() for n, w in trainer.objective.lasting_weights().items()}
+    classifier = paper._classifier_trainer(learned.updated(weights), dataset.classes)
+    classifier_step = seconds_a_step(classifier)
+
+    new_rows = 0.8 * (len(dataset.train) + len(dataset.test)) / tasks
+    replayed = paper.memory_rows * len(dataset.classes) // tasks
+    model_steps = sum(paper.planned_steps(round(new_rows) + t * replayed, t) for t in range(tasks))
+    steps_an_epoch = classifier.schedule.steps // paper.classifier_epochs
+    classifier_steps = steps_an_epoch * sum(map(paper._classifier_epochs, range(tasks)))
+    total = model_steps * model_step + classifier_steps * classifier_step
+    print(f"a-czsl: {ours.fit_seconds:.0f} s, mH {ours.mh:.1f}")
+    print(
+        f"paper preset, eager: {model_steps:,} steps of {model_step * 1e3:.1f} ms and {classifier_steps:,} "
+        f"of {classifier_step * 1e3:.1f} ms = {total:.0f} s, {total / ours.fit_seconds:.1f}x"
+    )
+
+
+if __name__ == "__main__":
+    parts = {"gaussian": gaussian, "meta-vgan": meta_vgan, "a-czsl": a_czsl}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    options = parser.parse_args()
+    for part in options.parts:
+        parts[part](options.data)
