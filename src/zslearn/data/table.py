@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from zslearn.core.errors import InputError, listing
+from zslearn.core.features import row_chunks
 from zslearn.core.limits import MAX_WIDTH, require_within
 from zslearn.core.names import as_name, with_suggestion
 from zslearn.core.spreadsheet import unescaped
@@ -21,6 +22,7 @@ from zslearn.data.headers import words
 from zslearn.data.problems import refuse
 
 _SAMPLE = 200
+_CACHED_VALUES = 1 << 18  # a block of this size is transposed within the processor's cache
 
 
 @dataclass(eq=False)
@@ -158,7 +160,11 @@ class Table:
     def matrix(self, columns: Sequence[int]) -> Array:
         """Numeric columns side by side. Cells that hold no finite number are refused."""
         refuse(self.path, [problem for j in columns for problem in self.number_problems(j)])
-        return np.ascontiguousarray(np.array([self.numbers(j) for j in columns]).T)
+        values = [self.numbers(j) for j in columns]
+        X = np.empty((len(self), len(values)), np.result_type(*{column.dtype for column in values}))
+        for rows in row_chunks(*X.shape, values=_CACHED_VALUES):
+            X[rows] = np.array([column[rows] for column in values]).T
+        return X
 
     def vectors(self, column: int) -> Array:
         """A column of lists, or of text such as `[0.1, 0.2]`, as a matrix."""
