@@ -162,7 +162,7 @@ class Table:
         refuse(self.path, [problem for j in columns for problem in self.number_problems(j)])
         values = [self.numbers(j) for j in columns]
         X = np.empty((len(self), len(values)), np.result_type(*{column.dtype for column in values}))
-        for rows in row_chunks(*X.shape, values=_CACHED_VALUES):
+        for rows in row_chunks(len(X), len(values), _CACHED_VALUES):
             X[rows] = np.array([column[rows] for column in values]).T
         return X
 
