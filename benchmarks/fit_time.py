@@ -80,8 +80,8 @@ def a_czsl(root, tasks=20):
     total = model_steps * model_step + classifier_steps * classifier_step
     print(f"a-czsl: {ours.fit_seconds:.0f} s, mH {ours.mh:.1f}")
     print(
-        f"paper preset, eager: {model_steps:,} steps of {model_step * 1e3:.1f} ms and {classifier_steps:,} "
-        f"of {classifier_step * 1e3:.1f} ms = {total:.0f} s, {total / ours.fit_seconds:.1f}x"
+        f"paper preset, eager: {model_steps:,} steps of {model_step * 1e3:.1f} ms "
+        f"and {classifier_steps:,} of {classifier_step * 1e3:.1f} ms = {total:.0f} s, {total / ours.fit_seconds:.1f}x"
     )
 
 

@@ -14,6 +14,7 @@ from synthetic import make_dataset
 
 import zslearn as zs
 from zslearn.catalog import METHODS
+from zslearn.core.encoder_id import EncoderId
 from zslearn.presets import presets_of
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
@@ -54,17 +55,14 @@ def test_recognises_seen_and_unseen_classes(method):
 
 
 def test_shuffled_descriptions_give_chance(method):
-    data = make_dataset(seen=24, unseen=60)
+    data = make_dataset(seen=100, unseen=60, rows=4)
     table = zs.ClassTable(
         data.classes.names, np.random.default_rng(0).permutation(data.classes.vectors)
     )
-    model = (
-        quick.create(method, table, quick.SMALL, tune=False, calibrate=False)
-        if method != "gaussian"
-        else zs.Gaussian(table)
-    )
+    with pytest.warns(zs.ZslearnWarning, match="the descriptions do not predict the features"):
+        model = quick.create(method, table, quick.SMALL).fit(data.train)
     unseen = data.test.take(~np.isin(data.test.y, data.train.y))
-    assert model.fit(data.train).score(unseen, among="unseen") < 0.07  # chance is 1/60
+    assert model.score(unseen, among="unseen") < 0.07  # chance is 1/60
 
 
 def test_probabilities_follow_classes_and_candidates(method):
@@ -206,6 +204,16 @@ def test_bad_input_is_refused_with_its_cause(method):
             call(TRAIN.X[:, 1:], TRAIN.y)
     with pytest.raises(zs.InputError, match=r"'clas 000' \(did you mean 'class 000'"):
         clone(model).fit(TRAIN.X, np.where(TRAIN.y == "class 000", "clas 000", TRAIN.y))
+
+
+def test_vectors_from_another_encoder_are_refused(method):
+    ours, other = (
+        zs.Examples(TRAIN.X, TRAIN.y, encoder=EncoderId(n, n, "text")) for n in ("ours", "other")
+    )
+    model = quick.create(method, TABLE).fit(ours)
+    for call in (model.predict, model.partial_fit):
+        with pytest.raises(zs.InputError, match="encoder other@other"):
+            call(other)
 
 
 def test_every_preset_is_valid_and_the_first_runs(method):

@@ -103,6 +103,8 @@ write_model("model.zsl", {{}}, {{"large": np.ones(100_000)}})
     result = run_python(code, saved.parent)
     assert result.returncode == status and saved.read_bytes() == content
     assert status < 0 or "which is unchanged" in result.stderr
+    zs.load(saved).save(saved)
+    assert {path.name for path in saved.parent.iterdir()} <= {"model.zsl", ".model.zsl.lock"}
 
 
 def test_a_second_writer_cannot_undo_the_first(saved):

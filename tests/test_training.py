@@ -99,7 +99,8 @@ def test_the_tuned_step_follows_the_eager_gradient(method, device):
     task = Task(DATA.train.X, DATA.classes.rows(DATA.train.y), DATA.classes, np.zeros(30, int), 0, 0)
     gradients = []
     for tuned in (False, True):
-        trainer = quick.create(method, DATA.classes, tuned=tuned, device=device)._prepare(
+        sizes = quick.TINY | {"dropout": 0.0}  # a GPU draws other masks in another precision
+        trainer = quick.create(method, DATA.classes, sizes, tuned=tuned, device=device)._prepare(
             Learned(), task
         )[1]
         rng = np.random.default_rng(0)

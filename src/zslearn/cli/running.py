@@ -7,36 +7,32 @@ from typing import TYPE_CHECKING
 
 import click
 
-from zslearn.cli.settings import Command
+from zslearn.cli.options import together
 from zslearn.core.types import Json
 
 if TYPE_CHECKING:
     from zslearn.evaluation.results import Result
 
 
-def running_options(command: Command) -> Command:
-    """Add `folder`, `jobs`, `scheduler`, `as_json` and `reports`."""
-    options = (
-        click.option(
-            "--results",
-            "folder",
-            type=click.Path(file_okay=False, path_type=Path),
-            help="Keep a file for each run in this folder, and reuse those already there.",
-        ),
-        click.option("--jobs", default=1, help="Processes to run in; -1 is one a core."),
-        click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
-        click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables."),
-        click.option(
-            "--report",
-            "reports",
-            multiple=True,
-            type=click.Path(dir_okay=False, path_type=Path),
-            help="Write a page (.html) or tables (.csv, .md, .tex). May be repeated.",
-        ),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+running_options = together(
+    click.option(
+        "--results",
+        "folder",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="Keep a file for each run in this folder, and reuse those already there.",
+    ),
+    click.option("--jobs", default=1, help="Processes to run in; -1 is one a core."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+    click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables."),
+    click.option(
+        "--report",
+        "reports",
+        multiple=True,
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Write a page (.html) or tables (.csv, .md, .tex). May be repeated.",
+    ),
+)
+"""Adds `folder`, `jobs`, `scheduler`, `as_json` and `reports`."""
 
 
 def print_json(objects: Sequence[Json]) -> None:

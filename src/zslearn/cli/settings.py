@@ -2,38 +2,31 @@
 
 import json
 import tomllib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
+from zslearn.cli.options import together
 from zslearn.core.errors import InputError
 from zslearn.core.types import Json
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-
-
-def settings_options(command: Command) -> Command:
-    """Add `preset`, `config` and `assignments`; pass the last two to `read_settings`."""
-    options = (
-        click.option("--preset", help="Named settings: paper, or paper-cub and the like."),
-        click.option(
-            "--config",
-            type=click.Path(exists=True, dir_okay=False, path_type=Path),
-            help="A TOML file of settings. Overrides --preset.",
-        ),
-        click.option(
-            "--set",
-            "assignments",
-            multiple=True,
-            metavar="NAME=VALUE",
-            help="One setting, by its Python name. Overrides --config.",
-        ),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+settings_options = together(
+    click.option("--preset", help="Named settings: paper, or paper-cub and the like."),
+    click.option(
+        "--config",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="A TOML file of settings. Overrides --preset.",
+    ),
+    click.option(
+        "--set",
+        "assignments",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="One setting, by its Python name. Overrides --config.",
+    ),
+)
+"""Adds `preset`, `config` and `assignments`; pass the last two to `read_settings`."""
 
 
 def read_settings(config: Path | None, assignments: tuple[str, ...]) -> Json:

@@ -1,5 +1,6 @@
 """Writing a file so that a crash or a second writer never damages the earlier one."""
 
+import glob
 import os
 import shutil
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ from typing import TypeAlias
 from zslearn.core.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+_SCRATCH = ".{}.{}.partial"
 
 
 def require_writable(path: PathLike) -> Path:
@@ -26,19 +29,27 @@ def require_writable(path: PathLike) -> Path:
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` in one step if the block succeeds."""
     target = require_writable(path)
-    scratch = target.with_name(f".{target.stem}.{os.urandom(4).hex()}.partial{target.suffix}")
+    # A folder, because some writers leave files of their own beside the one they write.
+    folder = target.with_name(_SCRATCH.format(target.name, os.urandom(4).hex()))
+    folder.mkdir()
+    scratch = folder / target.name
     try:
         scratch.touch()
         usual_mode = scratch.stat().st_mode
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
-        scratch.chmod(usual_mode)
-        if target.exists():
-            shutil.copymode(target, scratch)
+        scratch.chmod(target.stat().st_mode if target.exists() else usual_mode)
         scratch.replace(target)
     finally:
-        scratch.unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_scratch(path: PathLike) -> None:
+    """Delete what killed writers of `path` left. Only safe while holding its lock."""
+    target = Path(path).resolve()
+    for folder in target.parent.glob(_SCRATCH.format(glob.escape(target.name), "[0-9a-f]" * 8)):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def locked(path: PathLike) -> AbstractContextManager[object]:

@@ -18,7 +18,7 @@ from zslearn.core.dataset import Examples, as_examples
 from zslearn.core.encoder_id import EncoderId, require_same_encoder
 from zslearn.core.errors import InputError, ModelFileError, TrainingError, listing, warn
 from zslearn.core.features import as_features, require_finite
-from zslearn.core.files import PathLike, locked
+from zslearn.core.files import PathLike, locked, remove_scratch
 from zslearn.core.head import Head
 from zslearn.core.metrics import class_accuracy
 from zslearn.core.model_file import ModelFile, read_model, write_model
@@ -84,7 +84,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         more = classes if isinstance(classes, ClassTable) else None
         if not hasattr(self, "predictor_"):
             first = copy.copy(self.with_classes(more) if more else self).fit(X, y)
-            vars(self).update(vars(first), classes=self.classes)
+            self.__dict__.update(vars(first), classes=self.classes)
             return self
         check_settings(self)
         examples = as_examples(X, y).in_columns(self._fitted.columns)
@@ -165,8 +165,9 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
                     f"{path} changed since this model was loaded from it or saved to it. "
                     "Load it again and repeat the update, or save under another name."
                 )
+            remove_scratch(path)
             digest = write_model(path, fields, arrays | {"ids": course.ids})
-        self._file_digests = self._file_digests | {target: digest}
+        self._file_digests: dict[Path, str] = self._file_digests | {target: digest}
 
     @classmethod
     def from_file(cls, file: ModelFile, path: PathLike) -> Self:
@@ -250,7 +251,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         columns = self._fitted.columns if course.tasks else examples.columns
         self._adopt(course.after_task(counts, learned), encoder, columns)
         if not course.tasks:
-            self._file_digests: dict[Path, str] = {}
+            self._file_digests = {}
         _warn_of_weak_transfer(self.seen_, self.outlook_)
         return self
 

@@ -42,7 +42,7 @@ class Products:
         if within.is_factor:
             features = spectrum(np.vstack([within.values, between]))
         else:
-            features = tuple(np.linalg.eigh(within.values + between.T @ between))
+            features = np.linalg.eigh(within.values + between.T @ between)
         return cls(features, means.T * counts, counts, descriptions[seen].astype(np.float64))
 
 

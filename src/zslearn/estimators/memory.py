@@ -14,7 +14,11 @@ KEEPS_ROWS = ("reservoir", "ring", "mean")
 
 def stored_rows(arrays: Arrays, width: int) -> Arrays:
     """The rows `X` in order of arrival, their classes `y`, and their reservoir `lots`."""
-    empty = {"X": np.empty((0, width), np.float32), "y": np.empty(0, np.int64), "lots": np.empty(0)}
+    empty: Arrays = {
+        "X": np.empty((0, width), np.float32),
+        "y": np.empty(0, np.int64),
+        "lots": np.empty(0),
+    }
     return section("memory", arrays) or empty
 
 

@@ -31,7 +31,7 @@ class Moments:
     @classmethod
     def of(cls, X: Array, y: Array, classes: int) -> "Moments":
         counts, means = np.bincount(y, minlength=classes), class_means(X, y, classes)
-        return cls(counts, means, Scatter.of(X - means[y], len(y) - np.count_nonzero(counts)))
+        return cls(counts, means, Scatter.of(X - means[y], len(y) - int(np.count_nonzero(counts))))
 
     def widened(self, classes: int) -> "Moments":
         return Moments(padded(self.counts, classes), padded(self.means, classes), self.scatter)

@@ -192,7 +192,7 @@ class NeuralClassifier(ScaledClassifier):
         digest = hashlib.sha256(repr((self.name, settings, task.number, trainer.schedule)).encode())
         rows = trainer.game.rows
         for array in (task.X, rows.classes, task.table.vectors, rows.x.float().sum(0).cpu().numpy()):
-            digest.update(np.ascontiguousarray(array))
+            digest.update(np.ascontiguousarray(array).data)
         path = Path(f"{self.checkpoint}.{_RUNS[not task.is_trial]}")
         return Checkpoint(path, digest.hexdigest(), self.checkpoint_seconds)
 

@@ -99,7 +99,7 @@ class DescriptionScaler:
 
 
 def pack_scalers(features: FeatureScaler, descriptions: DescriptionScaler) -> Arrays:
-    fields = vars(features) | {"rows": [features.rows.root, features.rows.unit]}
+    fields = vars(features) | {"rows": np.array([features.rows.root, features.rows.unit])}
     packed = nest("features", fields) | nest("descriptions", vars(descriptions))
     return nest("scalers", {name: np.asarray(value) for name, value in packed.items()})
 

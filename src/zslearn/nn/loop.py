@@ -14,7 +14,7 @@ from zslearn.nn.adam import Adam, AdamSettings
 from zslearn.nn.batch import Rows
 from zslearn.nn.checkpoint import Checkpoint
 from zslearn.nn.game import Game, Update, Weights
-from zslearn.nn.objective import Objective
+from zslearn.nn.objective import Objective, Terms
 from zslearn.nn.runtime import Runtime
 
 _CHECKS = 11  # spaced by a factor of sqrt(2), so the first comes at 1/32 of the steps
@@ -109,7 +109,7 @@ class Trainer:
         rng = np.random.default_rng([self.seed, self.run.step + 1])
         self.runtime.seed(rng)
         rate_factor = 0.1 if self.run.step >= self.schedule.decay_after else 1.0
-        terms = {}
+        terms: Terms = {}
         for players in self.objective.rounds:
             gradients, losses = self.update(self.game, players, rng)
             self.adam.step(gradients, rate_factor)
