@@ -15,7 +15,8 @@ _KEPT_SCORES, _KEPT_IN_FULL = 64, 32
 _LOG_TEMPERATURES = (-7.0, 4.0)
 _QUANTILES = 201
 _NEAR_BEST_H = 0.98
-_UNSEEN_KEPT = 0.7  # the share of zero-shot accuracy that is typically left at the best H
+# The share of zero-shot accuracy that is typically left at the best H, at accuracies 0 and 1.
+_UNSEEN_KEPT = (0.5, 0.92)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +142,8 @@ def best_margin(evidence: Evidence) -> float:
         return 0.0
     margins = np.clip(curve.margins, curve.margins[finite][0], curve.margins[finite][-1])
     if not evidence.is_seen.any():  # one example a class leaves none to hold out
-        return float(margins[np.argmax(curve.unseen[1:] >= _UNSEEN_KEPT * curve.unseen[-1])])
+        kept = curve.unseen[-1] * np.interp(curve.unseen[-1], (0, 1), _UNSEEN_KEPT)
+        return float(margins[np.argmax(curve.unseen[1:] >= kept)])
     if curve.h.max() == 0:
         return 0.0
     # The peak of H is flat and noisy: the middle of its top is steadier than its highest point.

@@ -10,6 +10,7 @@ from zslearn.core.types import Array
 from zslearn.estimators.calibration import Evidence
 from zslearn.estimators.gaussian.choice import Choice
 from zslearn.estimators.gaussian.descriptions import Descriptions
+from zslearn.estimators.gaussian.regression import Forecast
 from zslearn.estimators.gaussian.rehearsal import make_folds, rehearse
 from zslearn.estimators.gaussian.space import Columns, Space
 from zslearn.estimators.gaussian.spreads import Spreads
@@ -84,13 +85,19 @@ class GaussianModel:
         spread = np.nan_to_num(self.columns.spread, posinf=0)
         scaled: Array = rows * spread + self.columns.centre
         if self.scaling.unit:
-            unseen = len(self._places) - len(self._lengths)
-            scaled *= np.pad(self._lengths, (0, unseen), mode="mean")[places, None]
+            scaled *= self._row_lengths()[places, None]
         if self.scaling.root:
             scaled = np.square(np.maximum(scaled, 0))
         # Large offsets would swallow the variation in float32.
         precise = np.any((spread > 0) & (np.abs(self.columns.centre) > _MOST_FLOAT32_OFFSET * spread))
         return scaled if precise else scaled.astype(np.float32)
+
+    def _row_lengths(self) -> Array:
+        """What unit scaling took from each class's rows: measured where seen, otherwise predicted."""
+        known, typical = self._lengths, self._lengths.mean()
+        forecast = Forecast(self._transfer.regression, known[:, None] / typical - 1)
+        predicted = (forecast.without()[len(known) :, 0] + 1) * typical
+        return np.concatenate([known, predicted.clip(known.min(), known.max())])
 
     @cached_property
     def _transfer(self) -> Transfer:

@@ -57,9 +57,9 @@ class Transfer:
     def __init__(self, space: Space, points: Array, choice: Choice) -> None:
         self.space, self.choice = space, choice
         counts, means = space.columns.counts, space.means
-        # A mean of few rows is a noisy target. Before the fit, guess that it explains half.
-        noise = 1 + 2 * rows_worth(means, space.within, counts) / counts
-        self.regression = regression(points, choice.gamma, choice.noise * noise / np.median(noise))
+        # A mean of fewer rows is a noisier target. The kernel's unit is the variance of the means.
+        extra = rows_worth(means, space.within, counts) * (1 / counts - 1 / counts.max())
+        self.regression = regression(points, choice.gamma, choice.noise + extra)
         self.whitened = self.forecast(means, space.guesses)
         errors = means - self.whitened.without()[: len(means)]
         worth = choice.pull * rows_worth(errors, space.within, counts)
