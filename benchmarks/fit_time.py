@@ -79,10 +79,9 @@ def a_czsl(root, tasks=20):
     classifier_steps = steps_an_epoch * sum(map(paper._classifier_epochs, range(tasks)))
     total = model_steps * model_step + classifier_steps * classifier_step
     print(f"a-czsl: {ours.fit_seconds:.0f} s, mH {ours.mh:.1f}")
-    print(
-        f"paper preset, eager: {model_steps:,} steps of {model_step * 1e3:.1f} ms "
-        f"and {classifier_steps:,} of {classifier_step * 1e3:.1f} ms = {total:.0f} s, {total / ours.fit_seconds:.1f}x"
-    )
+    print(f"paper preset, eager: {total:.0f} s, {total / ours.fit_seconds:.1f}x, from")
+    print(f"  {model_steps:,} model steps of {model_step * 1e3:.1f} ms")
+    print(f"  {classifier_steps:,} classifier steps of {classifier_step * 1e3:.1f} ms")
 
 
 if __name__ == "__main__":

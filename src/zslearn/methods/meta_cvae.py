@@ -12,4 +12,3 @@ class MetaCVAE(MetaLearner, VariationalClassifier):
     name = "meta-cvae"
 
     steps: Count = 400
-    patience: Count = 2

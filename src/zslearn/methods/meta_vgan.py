@@ -29,7 +29,6 @@ class MetaVGAN(BlendedClassifier, MetaLearner, VariationalClassifier):
     name = "meta-vgan"
 
     steps: Count = 400
-    patience: Count = 2
     discriminator_hidden: Count = 128
     gan_loss: GanLoss = "least-squares"
     adversarial_weight: Weight = 0.01
