@@ -47,8 +47,7 @@ def test_tasks_in_any_order_end_where_one_fit_ends(shift, seed):
     tasks = np.where(np.arange(400) < 200, np.arange(400) // 50, rng.integers(4, size=400))
     for task in rng.permutation(4):
         stepwise.partial_fit(train.take(rng.permutation(np.flatnonzero(tasks == task))))
-    head_start = pytest.approx(whole.chosen_["head_start"], abs=0.02)
-    assert stepwise.chosen_ == whole.chosen_ | {"head_start": head_start}
+    assert stepwise.chosen_ == whole.chosen_
     assert np.mean(stepwise.predict(TEST.X + shift) == whole.predict(TEST.X + shift)) >= 0.995
 
 
@@ -117,15 +116,26 @@ def test_classes_that_differ_only_in_spread(tmp_path):
     rng = np.random.default_rng(0)
     table = zs.ClassTable(range(30), rng.normal(size=(30, 4)))
     spreads, y = np.exp(table.vectors @ rng.normal(size=(4, 20)) / 4), np.repeat(np.arange(30), 60)
-    X, seen = 5 + spreads[y] * rng.normal(size=(len(y), 20)), y < 24
+    units = np.logspace(-4, 4, 20)
+    X, seen = (5 + spreads[y] * rng.normal(size=(len(y), 20))) * units, y < 24
     model = zs.Gaussian(table).fit(X[seen], y[seen])
-    best = np.argmin((((X[~seen, None] - 5) / spreads[24:]) ** 2 / 2 + np.log(spreads[24:])).sum(2), 1)
+    best = np.argmin(
+        (((X[~seen, None] / units - 5) / spreads[24:]) ** 2 / 2 + np.log(spreads[24:])).sum(2), 1
+    )
     assert model.score(X[~seen], y[~seen], among="unseen") > np.mean(best + 24 == y[~seen]) - 0.06
     model.save(tmp_path / "model.zsl")
     np.testing.assert_array_equal(
         zs.load_predictor(tmp_path / "model.zsl").predict(X), model.predict(X)
     )
-    assert np.corrcoef(model.sample(500, [29])[0].std(0), spreads[29])[0, 1] > 0.9
+    assert np.corrcoef(model.sample(500, [29])[0].std(0) / units, spreads[29])[0, 1] > 0.9
+
+
+def test_a_quadratic_head_exports_to_onnx(tmp_path):
+    onnxruntime, model = pytest.importorskip("onnxruntime"), fitted(spread_share=0.5)
+    zs.export_onnx(model, tmp_path / "model.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    found = session.run(["probabilities"], {"features": TEST.X.astype(float)})[0]
+    np.testing.assert_allclose(found, model.predict_proba(TEST.X), atol=1e-4)
 
 
 def test_description_columns_in_large_units_do_not_drown_the_rest(model):

@@ -48,6 +48,12 @@ def test_mapped_rows_stream_in_bounded_memory_under_one_scaling(tmp_path, monkey
     assert sum(name.endswith(".means") for name in model._course.learned.arrays) == 1
 
 
+def test_too_many_wide_classes_are_refused_before_any_work():
+    table = zs.ClassTable(range(10_000), np.arange(10_000)[:, None])
+    with pytest.raises(zs.InputError, match="past the limit"):
+        zs.Gaussian(table).fit(np.zeros((2, 10_000)), [0, 1])
+
+
 def test_landmarks_predict_unseen_classes_as_the_exact_regression_does(monkeypatch):
     data = make_dataset(seen=300, unseen=30, rows=3, attributes=4)
     exact = zs.Gaussian(data.classes).fit(data.train)

@@ -11,6 +11,7 @@ import numpy as np
 from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError
 from zslearn.core.head import Head
+from zslearn.core.limits import require_within
 from zslearn.core.types import Array
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.estimators.calibration import Evidence
@@ -24,6 +25,8 @@ from zslearn.estimators.task import Learned, Task
 from zslearn.estimators.threads import is_small, one_blas_thread
 
 Auto: TypeAlias = Literal["auto"]
+
+_MOST_MEAN_VALUES = 60_000_000
 
 
 @dataclass(eq=False, repr=False)
@@ -39,8 +42,7 @@ class Gaussian(ZeroShotClassifier):
     columns); `part_weights`, one for each part of the class table; the kernel's `gamma` and
     `noise`; `residual_share`, how much of the prediction errors' covariance joins the metric;
     `levelling` of the means' lengths, from log-density (0) to cosine (1); `pull` of a few-shot
-    mean toward its prediction; `spread_share`, the weight of per-class variances; `head_start`,
-    the score given back to a seen class as its rows fall to none.
+    mean toward its prediction; `spread_share`, the weight of per-class variances.
     """
 
     _: KW_ONLY
@@ -55,12 +57,12 @@ class Gaussian(ZeroShotClassifier):
     levelling: Auto | Share = "auto"
     pull: Auto | Positive = "auto"
     spread_share: Auto | Share = "auto"
-    head_start: Auto | Weight = "auto"
 
     name: ClassVar[str] = "gaussian"
     streams: ClassVar[bool] = True
 
     def _learn(self, learned: Learned, task: Task) -> Learned:
+        _require_room(task.table, task.X.shape[1])
         fixed = self._fixed_settings(task.table)
         earlier = Statistics.unpack(learned.arrays) if learned.arrays else None
         scalings = list(earlier.moments if earlier else SCALINGS)
@@ -104,9 +106,16 @@ class Gaussian(ZeroShotClassifier):
         return fixed
 
 
+def _require_room(table: ClassTable, width: int) -> None:
+    remedy = "Reduce the features, e.g. by PCA, or split the classes among several models."
+    require_within(len(table) * width, _MOST_MEAN_VALUES, "classes x feature columns", remedy)
+
+
 @contextmanager
 def _model(learned: Learned, table: ClassTable) -> Iterator[GaussianModel]:
     choice = Choice(**learned.notes["chosen"])
     statistics = Statistics.unpack(learned.arrays, [choice.scaling])
-    with one_blas_thread(is_small(*statistics.moments[choice.scaling].means.shape)):
+    seen, width = statistics.moments[choice.scaling].means.shape
+    _require_room(table, width)
+    with one_blas_thread(is_small(seen, width)):
         yield GaussianModel(statistics, table, choice)

@@ -19,4 +19,3 @@ class Choice:
     levelling: float = 0.5
     pull: float = 1.0
     spread_share: float = 0.0
-    head_start: float = 0.0

@@ -35,9 +35,10 @@ class Trial:
     y: Array
     seen: Array
 
-    @property
-    def evidence(self) -> Evidence:
-        return Evidence.observe(self.scores, self.y, self.seen)
+    def evidence(self, seen_offsets: Array) -> Evidence:
+        """With an offset for each class that has rows, added where it plays a seen one."""
+        offsets = np.pad(seen_offsets, (0, len(self.seen) - len(seen_offsets))) * self.seen
+        return Evidence.observe(self.scores + offsets, self.y, self.seen)
 
 
 def make_folds(counts: Array, probed: int, size: int, fewest: int, unseen: int = 0) -> list[Fold]:
@@ -58,13 +59,13 @@ def rehearse(transfer: Transfer, folds: list[Fold]) -> Iterator[Trial]:
     spreads = Spreads(transfer) if share else None
     for fold in folds:
         rows = _Rows(transfer, fold)
-        scores, offsets = rows.linear_scores()
+        scores = rows.linear_scores()
         if spreads:
             scores = (1 - share) * scores + share * rows.diagonal_scores(spreads)
         seen = np.arange(rows.rivals) < len(transfer.trust)
         seen[fold.held] = False
         y = np.repeat(rows.classes, scores.shape[1])
-        yield Trial((scores + offsets).reshape(len(y), -1), y, seen)
+        yield Trial(scores.reshape(len(y), -1), y, seen)
 
 
 class _Rows:
@@ -83,7 +84,7 @@ class _Rows:
         self.reach = np.sqrt(1 - 1 / counts) * np.repeat(_SIGNS, transfer.space.draws.shape[1])
         self.recoil = -self.reach[self.tried] / (counts[self.tried] - 1)
 
-    def linear_scores(self) -> tuple[Array, Array]:
+    def linear_scores(self) -> Array:
         space, fold, tried = self.transfer.space, self.fold, self.tried
         prototypes = self.transfer.prototypes(fold.held)
         weights, slope = prototypes.weights[: self.rivals], prototypes.slope[: self.rivals]
@@ -100,7 +101,7 @@ class _Rows:
         scores[tried] += (
             self.recoil[..., None] * leaning[:, None] * (row_along_draw[..., None] - along[tried])
         )
-        return scores, prototypes.offsets[: self.rivals]
+        return np.asarray(scores)
 
     def diagonal_scores(self, spreads: Spreads) -> Array:
         columns, diagonals = self.transfer.space.columns, spreads.diagonals(self.fold.held)

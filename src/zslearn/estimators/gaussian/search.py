@@ -9,7 +9,6 @@ import numpy as np
 
 from zslearn.core.classes import ClassTable
 from zslearn.core.types import Array
-from zslearn.estimators.calibration import Evidence, best_margin
 from zslearn.estimators.gaussian.choice import Choice
 from zslearn.estimators.gaussian.descriptions import Descriptions
 from zslearn.estimators.gaussian.merit import is_better, merit
@@ -46,7 +45,7 @@ def tune(statistics: Statistics, table: ClassTable, **fixed: Any) -> Choice:
     search.choose_scaling()
     if any(part.kind != "text" for part in table.parts):
         search.compare([{"description_scaling": name} for name in ("none", "root", "standard")])
-    search.compare([{"spread_share": 0.6}], _LEAST_SPREAD_GAIN)
+    search.try_spreads()
     if len(table.parts) > 1:
         for part in np.argsort([-part.width for part in table.parts], kind="stable")[:_WEIGHED_PARTS]:
             search.weigh(part)
@@ -54,7 +53,7 @@ def tune(statistics: Statistics, table: ClassTable, **fixed: Any) -> Choice:
         search.climb(name)
     if search.choice.spread_share:
         search.climb("spread_share")
-    return search.with_head_start()
+    return search.choice
 
 
 def best_scaling(statistics: Statistics, table: ClassTable, **fixed: Any) -> str:
@@ -109,6 +108,13 @@ class _Search:
     def choose_scaling(self) -> None:
         self.compare([{"scaling": s, "standardise": p} for s in self._scalings for p in (0.0, 1.0)])
 
+    def try_spreads(self) -> None:
+        """Where means are alike the scaling was chosen blind, so plain rows get another try."""
+        changes: list[dict[str, Any]] = [{"spread_share": 0.6}]
+        if "none" in self._scalings:
+            changes.append({"spread_share": 0.6, "scaling": "none", "standardise": 1.0})
+        self.compare(changes, _LEAST_SPREAD_GAIN)
+
     def climb(self, name: str) -> None:
         ladder = _LADDERS[name]
         while name not in self._fixed:
@@ -120,12 +126,6 @@ class _Search:
         weights = self.choice.part_weights
         options = [(*weights[:part], weight, *weights[part + 1 :]) for weight in _PART_WEIGHTS]
         self.compare([{"part_weights": option} for option in options if any(option)])
-
-    def with_head_start(self) -> Choice:
-        if "head_start" in self._fixed:
-            return self.choice
-        evidence = Evidence.join([trial.evidence for trial in self._trials(self.choice)])
-        return replace(self.choice, head_start=max(best_margin(evidence), 0.0))
 
     def _merit(self, choice: Choice) -> Array:
         if choice not in self._merits:

@@ -39,14 +39,13 @@ def blend(forecast: Forecast, trust: Array, held: Array = NOBODY) -> tuple[Array
 
 @dataclass(frozen=True, eq=False)
 class Prototypes:
-    """Scores of whitened rows are `rows @ weights.T + bias + offsets`.
+    """Scores of whitened rows are `rows @ weights.T + bias`.
 
     That is the log-density around each point times its `slope`, in a metric widened by the `errors`.
     """
 
     weights: Array
     bias: Array
-    offsets: Array
     slope: Array
     errors: Array
 
@@ -78,12 +77,7 @@ class Transfer:
         lengths = np.sqrt(np.maximum(np.vecdot(points, weights), 0))
         typical = float(lengths[kept].mean()) or 1.0
         slope = (typical / np.maximum(lengths, _SHORTEST * typical)) ** self.choice.levelling
-        # A class with few rows is nearly unseen, so it gets part of the seen margin back.
-        offsets = np.zeros(len(points), np.float32)
-        offsets[kept] = self.choice.head_start * (1 - self.trust[kept] / np.median(self.trust))
-        return Prototypes(
-            weights * slope[:, None], -np.square(slope * lengths) / 2, offsets, slope, errors
-        )
+        return Prototypes(weights * slope[:, None], -np.square(slope * lengths) / 2, slope, errors)
 
     def leaning(self, prototypes: Prototypes, classes: Array, held: Array) -> Array:
         """The share of each of these classes' means in every class's weights, before its slope."""
