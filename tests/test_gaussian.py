@@ -134,7 +134,7 @@ def test_a_quadratic_head_exports_to_onnx(tmp_path):
     onnxruntime, model = pytest.importorskip("onnxruntime"), fitted(spread_share=0.5)
     zs.export_onnx(model, tmp_path / "model.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
-    found = session.run(["probabilities"], {"features": TEST.X.astype(float)})[0]
+    found = session.run(["probabilities"], {"features": TEST.X})[0]
     np.testing.assert_allclose(found, model.predict_proba(TEST.X), atol=1e-4)
 
 

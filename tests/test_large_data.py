@@ -5,6 +5,7 @@ import pytest
 from synthetic import make_dataset
 
 import zslearn as zs
+from zslearn.estimators import threads
 from zslearn.estimators.gaussian import gathering, regression
 
 DATA = make_dataset(rows=50, noise=1)
@@ -26,16 +27,16 @@ def assert_same(model, other):
     np.testing.assert_allclose(model.predict_proba(NEW), other.predict_proba(NEW), atol=2e-3)
 
 
-@pytest.mark.parametrize("threads", [1, 3])
-def test_blocks_give_the_fit_on_all_rows(local, monkeypatch, threads):
+@pytest.mark.parametrize("count", [1, 3])
+def test_blocks_give_the_fit_on_all_rows(local, monkeypatch, count):
     monkeypatch.setattr(gathering, "_BLOCK_VALUES", 3000)
-    monkeypatch.setattr(gathering, "blas_threads", lambda: threads)
+    monkeypatch.setattr(threads, "blas_threads", lambda: count)
     assert_same(zs.Gaussian(DATA.classes).fit(X, Y), local)
 
 
 def test_mapped_rows_stream_in_bounded_memory_under_one_scaling(tmp_path, monkeypatch):
     monkeypatch.setattr(gathering, "_BLOCK_VALUES", 1 << 20)
-    monkeypatch.setattr(gathering, "blas_threads", lambda: 1)
+    monkeypatch.setattr(threads, "blas_threads", lambda: 1)
     data = make_dataset(seen=20, rows=gathering.MANY_ROWS // 20 + 1, width=128, noise=3)
     np.save(tmp_path / "rows.npy", data.train.X)
     rows, y = np.load(tmp_path / "rows.npy", mmap_mode="r"), data.classes.rows(data.train.y)

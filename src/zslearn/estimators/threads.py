@@ -1,14 +1,20 @@
-"""Keeping BLAS to one thread where more would slow it down."""
+"""Work on small matrices: side by side in threads, with one BLAS thread each."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  (loads its BLAS, for the controller to find)
 from threadpoolctl import ThreadpoolController
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
 _LARGEST_SMALL_MATRIX = 2048
+_MOST_THREADS = 8
 _LOCK, _LIMIT = threading.Lock(), ExitStack()
 _holders = 0
 
@@ -40,6 +46,21 @@ def one_blas_thread(when: bool = True) -> Iterator[None]:
             _holders -= when
             if not _holders:
                 _LIMIT.close()
+
+
+def in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], when: bool = True
+) -> Iterator[Result]:
+    """`map`, on the threads that BLAS would have had. Only one result a thread is held at a time."""
+    threads = min(blas_threads(), len(items), _MOST_THREADS) if when else 1
+    if threads <= 1:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        for start in range(0, len(items), threads):
+            with one_blas_thread():
+                results = list(pool.map(work, items[start : start + threads]))
+            yield from results
 
 
 @cache

@@ -1,9 +1,8 @@
 """Statistics of any number of rows, in bounded memory."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
-from itertools import chain, compress
+from itertools import compress
 from operator import add
 from typing import Any
 
@@ -15,11 +14,10 @@ from zslearn.core.limits import MAX_MAGNITUDE
 from zslearn.core.types import Array
 from zslearn.estimators.gaussian.search import best_scaling
 from zslearn.estimators.gaussian.statistics import SCALINGS, Statistics, class_keys
-from zslearn.estimators.threads import blas_threads, is_small, one_blas_thread
+from zslearn.estimators.threads import in_threads, is_small, one_blas_thread
 
 MANY_ROWS = 200_000
 _BLOCK_VALUES = 1 << 25
-_MOST_THREADS = 8
 _TRIAL_CLASSES, _TRIAL_ROWS = 100, 8192
 
 
@@ -28,32 +26,21 @@ def gather(
 ) -> Statistics:
     """`y` holds rows of `table`. Past `MANY_ROWS`, a subsample picks the one scaling to keep."""
     keys = class_keys(table.names)[y]
-    narrow = is_small(X.shape[1])
-    threads = min(blas_threads(), _MOST_THREADS) if narrow else 1
-    with one_blas_thread(narrow):
-        if len(y) > MANY_ROWS and len(scalings) > 1:
-            rows = _subsample(keys)
-            trial = np.asarray(X[rows])
-            if float(np.abs(trial).max()) <= MAX_MAGNITUDE:  # otherwise the full pass names the row
-                scalings = [best_scaling(_of_rows(trial, keys[rows], scalings), table)]
-        if is_dask(X):
-            return _on_cluster(X, keys, scalings)
-        return _streamed(X, keys, scalings, threads=threads)
+    if len(y) > MANY_ROWS and len(scalings) > 1:
+        rows = _subsample(keys)
+        trial = np.asarray(X[rows])
+        if float(np.abs(trial).max()) <= MAX_MAGNITUDE:  # otherwise the full pass names the row
+            scalings = [best_scaling(_of_rows(trial, keys[rows], scalings), table)]
+    return (_on_cluster if is_dask(X) else _streamed)(X, keys, scalings)
 
 
-def _streamed(
-    X: Array, keys: Array, scalings: Sequence[str], first_row: int = 0, threads: int = 1
-) -> Statistics:
+def _streamed(X: Array, keys: Array, scalings: Sequence[str], first_row: int = 0) -> Statistics:
     def of_block(block: slice) -> Statistics:
         require_finite(X[block], first_row + block.start)
         return _of_rows(X[block], keys[block], scalings)
 
     blocks = list(row_chunks(len(X), X.shape[1], _BLOCK_VALUES))
-    if threads == 1 or len(blocks) == 1:
-        return reduce(add, map(of_block, blocks))
-    with ThreadPoolExecutor(threads) as pool:
-        waves = (pool.map(of_block, blocks[i : i + threads]) for i in range(0, len(blocks), threads))
-        return reduce(add, chain.from_iterable(waves))
+    return reduce(add, in_threads(of_block, blocks, is_small(X.shape[1])))
 
 
 def _on_cluster(X: Any, keys: Array, scalings: Sequence[str]) -> Statistics:
@@ -67,7 +54,8 @@ def _on_cluster(X: Any, keys: Array, scalings: Sequence[str]) -> Statistics:
     ]
     while len(sums) > 1:
         sums = [reduce(add, sums[start : start + 2]) for start in range(0, len(sums), 2)]
-    total: Statistics = sums[0].compute()
+    with one_blas_thread():  # for Dask's own threads, where there is no cluster
+        total: Statistics = sums[0].compute()
     return total
 
 

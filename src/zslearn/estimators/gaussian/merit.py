@@ -1,6 +1,6 @@
 """How the search judges a rehearsal: zero-shot accuracy plus H, smoothed so that near misses count."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _LEAST_GAIN = 5e-4
 _STANDARD_ERRORS = 0.5
 
 
-def merit(trials: Sequence[Trial], classes: int) -> Array:
+def merit(trials: Iterable[Trial], classes: int) -> Array:
     """Each class's part in the merit, which is their mean."""
     y, is_seen, lead, side_lead = map(np.concatenate, zip(*map(_leads, trials), strict=True))
     contested = np.isfinite(lead)

@@ -19,9 +19,9 @@ from zslearn.estimators.gaussian.transfer import Transfer, blend
 from zslearn.estimators.scatter import Scatter
 
 _HELD_SHARES = (1 / 16, 1 / 8)
-_FOLDS, _FOLDS_OF_MANY_CLASSES = 16, 2
+_FOLDS, _FOLDS_OF_MANY_CLASSES = 12, 2
 _MOST_FLOAT32_OFFSET = 1e4  # in spreads; past it float32 would swallow a column's variation
-_NOTABLE_SHORTFALL = 0.2
+_RARE = 1 / 3  # of the median class's rows
 
 
 class GaussianModel:
@@ -96,9 +96,9 @@ class GaussianModel:
     @cached_property
     def _head_starts(self) -> Array:
         """A class with far fewer rows than most is nearly unseen, and gets that much margin back."""
-        trust = self._transfer.trust
+        trust, counts = self._transfer.trust, self.columns.counts
         shortfall, starts = np.maximum(1 - trust / np.median(trust), 0), np.zeros_like(trust)
-        if shortfall.max() > _NOTABLE_SHORTFALL and self._trials:
+        if counts.min() < _RARE * np.median(counts) and self._trials:
             for _ in range(2):  # the head starts move the best margin in their turn
                 starts = shortfall * max(best_margin(self._evidence(starts)), 0)
         return starts

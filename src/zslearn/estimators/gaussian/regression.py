@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy.linalg import cholesky, inv, solve_triangular
 
-from zslearn.core.features import row_chunks
 from zslearn.core.types import Array
 
 LANDMARKS = 2000
@@ -55,8 +54,8 @@ def regression(points: Array, gamma: float, noise: Array) -> Regression:
 
 class _Exact(Regression):
     def __init__(self, points: Array, gamma: float, noise: Array) -> None:
-        self._seen, self._unseen, self._gamma = points[: len(noise)], points[len(noise) :], gamma
-        covariance = kernel(self._seen, self._seen, gamma) + np.diag(noise)
+        covariance = kernel(points, points[: len(noise)], gamma)
+        covariance, self._cross = covariance[: len(noise)] + np.diag(noise), covariance[len(noise) :]
         self._precision = inv(covariance, overwrite_a=True, check_finite=False)
         self.diagonal = self._precision.diagonal()
 
@@ -67,10 +66,7 @@ class _Exact(Regression):
         return np.asarray(self._precision[:, classes])
 
     def extend(self, coefficients: Array) -> Array:
-        result = np.empty((len(self._unseen), coefficients.shape[1]))
-        for chunk in row_chunks(len(result), len(self._seen)):
-            result[chunk] = kernel(self._unseen[chunk], self._seen, self._gamma) @ coefficients
-        return result
+        return np.asarray(self._cross @ coefficients)
 
 
 class _Nystrom(Regression):

@@ -13,11 +13,11 @@ from zslearn.estimators.gaussian.choice import Choice
 from zslearn.estimators.gaussian.descriptions import Descriptions
 from zslearn.estimators.gaussian.merit import is_better, merit
 from zslearn.estimators.gaussian.probes import PROBED_CLASSES
-from zslearn.estimators.gaussian.rehearsal import Trial, make_folds, rehearse
+from zslearn.estimators.gaussian.rehearsal import make_folds, rehearse
 from zslearn.estimators.gaussian.space import Columns, Space
 from zslearn.estimators.gaussian.statistics import Statistics, class_keys
 from zslearn.estimators.gaussian.transfer import Transfer
-from zslearn.estimators.threads import is_small, one_blas_thread
+from zslearn.estimators.threads import in_threads, is_small, one_blas_thread
 
 _FOLDS = 5
 _FOLDS_OF_FEW_CLASSES, _FEW_CLASSES = 10, 60
@@ -80,19 +80,23 @@ class _Search:
             start = replace(start, description_scaling="root")
         self.choice = replace(start, **fixed)
         self._fixed, self._classes, self._scalings = fixed, classes, list(statistics.moments)
+        self._narrow = is_small(statistics.moments[scaling].scatter.width)
         self._merits: dict[Choice, Array] = {}
 
         @lru_cache(2)
         def columns(scaling: str, standardise: float) -> Columns:
             return Columns(statistics, descriptions, scaling, standardise)
 
-        @lru_cache(3)
+        @lru_cache(4)
         def space(scaling: str, standardise: float, shrinkage: float) -> Space:
-            unwhitened = columns(scaling, standardise)
-            with one_blas_thread(is_small(unwhitened.scatter.width)):
-                return Space.of(unwhitened, shrinkage).narrowed()
+            return Space.of(columns(scaling, standardise), shrinkage).narrowed()
 
-        self._space, self._points = space, cache(descriptions.points)
+        @cache
+        def points(scaling: str, weights: Sequence[float]) -> Array:
+            """In their own span, which keeps every distance."""
+            return np.linalg.qr(descriptions.points(scaling, weights).T, mode="r").T
+
+        self._space, self._points = space, points
 
     def compare(self, changes: Sequence[dict[str, Any]], least_gain: float = 0) -> bool:
         """Make the best of these changes, if it is clearly better than none."""
@@ -100,20 +104,25 @@ class _Search:
         rivals.pop(self.choice, None)
         if not rivals:
             return False
-        standing = self._merit(self.choice)
-        better = [rival for rival in rivals if is_better(self._merit(rival), standing, least_gain)]
-        self.choice = max(better, key=lambda rival: self._merit(rival).mean(), default=self.choice)
+        merits = self._merits
+        untried = [choice for choice in (self.choice, *rivals) if choice not in merits]
+        merits.update(zip(untried, in_threads(self._merit, untried, self._narrow), strict=True))
+        better = [
+            rival for rival in rivals if is_better(merits[rival], merits[self.choice], least_gain)
+        ]
+        self.choice = max(better, key=lambda rival: merits[rival].mean(), default=self.choice)
         return bool(better)
 
     def choose_scaling(self) -> None:
         self.compare([{"scaling": s, "standardise": p} for s in self._scalings for p in (0.0, 1.0)])
 
     def try_spreads(self) -> None:
-        """Where means are alike the scaling was chosen blind, so plain rows get another try."""
-        changes: list[dict[str, Any]] = [{"spread_share": 0.6}]
-        if "none" in self._scalings:
-            changes.append({"spread_share": 0.6, "scaling": "none", "standardise": 1.0})
-        self.compare(changes, _LEAST_SPREAD_GAIN)
+        """Where means are alike the scaling was chosen blind, so spreads are tried on plain rows."""
+        plain = {"scaling": "none", "standardise": 1.0} if "none" in self._scalings else {}
+        if "spread_share" not in self._fixed and self.compare(
+            [{"spread_share": 0.6, **plain}], _LEAST_SPREAD_GAIN
+        ):
+            self.choose_scaling()
 
     def climb(self, name: str) -> None:
         ladder = _LADDERS[name]
@@ -128,12 +137,8 @@ class _Search:
         self.compare([{"part_weights": option} for option in options if any(option)])
 
     def _merit(self, choice: Choice) -> Array:
-        if choice not in self._merits:
-            self._merits[choice] = merit(self._trials(choice), self._classes)
-        return self._merits[choice]
-
-    def _trials(self, choice: Choice) -> list[Trial]:
-        space = self._space(choice.scaling, choice.standardise, choice.shrinkage)
-        points = self._points(choice.description_scaling, choice.part_weights)
+        with one_blas_thread(self._narrow):
+            space = self._space(choice.scaling, choice.standardise, choice.shrinkage)
         with one_blas_thread():
-            return list(rehearse(Transfer(space, points, choice), self.folds))
+            points = self._points(choice.description_scaling, choice.part_weights)
+            return merit(rehearse(Transfer(space, points, choice), self.folds), self._classes)

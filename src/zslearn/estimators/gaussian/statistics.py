@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import blake2b
 
 import numpy as np
@@ -11,6 +12,7 @@ from zslearn.core.head import RowScaling, row_lengths
 from zslearn.core.types import Array, Arrays
 from zslearn.estimators.gaussian.probes import probe_shape, probe_weights
 from zslearn.estimators.scatter import Scatter
+from zslearn.estimators.threads import in_threads, is_small
 
 SCALINGS = {
     "none": RowScaling(),
@@ -70,8 +72,9 @@ class Statistics:
         probed, probes = probe_shape(len(keys))
         weights = [probe_weights(X[rows], probes) for rows in members[:probed]]
         weight_sums = np.array([(w.sum(1, float), np.square(w, dtype=float).sum(1)) for w in weights])
-        moments = {name: _moments(X, members, weights, SCALINGS[name]) for name in scalings}
-        return cls(keys, counts, weight_sums, moments)
+        rules = [SCALINGS[name] for name in scalings]
+        moments = in_threads(partial(_moments, X, members, weights), rules, is_small(X.shape[1]))
+        return cls(keys, counts, weight_sums, dict(zip(scalings, moments, strict=True)))
 
     def __add__(self, other: "Statistics") -> "Statistics":
         """Only the scalings that both sides have are kept."""
