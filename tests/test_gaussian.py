@@ -96,6 +96,12 @@ def test_column_scales_and_offsets_change_nothing():
     )
 
 
+def test_mixed_units_are_standardised_even_with_nothing_to_hold_out():
+    data, units = make_dataset(seen=3, unseen=0, rows=1, noise=0.2), np.logspace(-8, 8, 20)
+    model = fitted(data.classes, zs.Examples(data.train.X * units, data.train.y))
+    assert model.score(data.test.X * units, data.test.y) > 0.95
+
+
 def test_a_column_too_small_to_square_is_ignored(model):
     def padded(examples):
         return zs.Examples(np.c_[examples.X, 1e-33 * examples.X[:, :1]].astype(np.float32), examples.y)

@@ -22,6 +22,7 @@ from zslearn.estimators.threads import in_threads, is_small, one_blas_thread
 _FOLDS = 5
 _FOLDS_OF_FEW_CLASSES, _FEW_CLASSES = 10, 60
 _WEIGHED_PARTS = 8
+_MIXED_UNITS = 100  # the widest column's spread over the median one's
 # Probes are more Gaussian than real rows, which flatters per-class variances by a few points.
 _LEAST_SPREAD_GAIN = 0.05
 _PART_WEIGHTS = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0)
@@ -56,12 +57,26 @@ def tune(statistics: Statistics, table: ClassTable, **fixed: Any) -> Choice:
     return search.choice
 
 
-def best_scaling(statistics: Statistics, table: ClassTable, **fixed: Any) -> str:
+def best_scaling(statistics: Statistics, table: ClassTable) -> str:
     """The first step of `tune` alone."""
-    search = _Search(statistics.first(PROBED_CLASSES), table, fixed)
+    search = _Search(statistics.first(PROBED_CLASSES), table, {})
     if search.folds:
         search.choose_scaling()
     return search.choice.scaling
+
+
+def _start(statistics: Statistics, descriptions: Descriptions) -> Choice:
+    """The best guess before any rehearsal."""
+    start = Choice(part_weights=(1.0,) * len(descriptions.parts))
+    if descriptions.are_amounts:
+        start = replace(start, description_scaling="root")
+    if plain := statistics.moments.get("none"):
+        variances = plain.variances[plain.variances > 0]
+        if len(variances) and variances.max() > _MIXED_UNITS**2 * np.median(variances):
+            return replace(start, scaling="none", standardise=1.0)
+    if start.scaling in statistics.moments:
+        return start
+    return replace(start, scaling=next(iter(statistics.moments)))
 
 
 class _Search:
@@ -72,15 +87,9 @@ class _Search:
         classes = len(statistics.keys)
         fewest = _FOLDS_OF_FEW_CLASSES if classes <= _FEW_CLASSES else _FOLDS
         self.folds = make_folds(statistics.counts, classes, round(classes / _FOLDS), fewest)
-        scaling = (
-            Choice.scaling if Choice.scaling in statistics.moments else next(iter(statistics.moments))
-        )
-        start = Choice(scaling, part_weights=(1.0,) * len(table.parts))
-        if descriptions.are_amounts:
-            start = replace(start, description_scaling="root")
-        self.choice = replace(start, **fixed)
+        self.choice = replace(_start(statistics, descriptions), **fixed)
         self._fixed, self._classes, self._scalings = fixed, classes, list(statistics.moments)
-        self._narrow = is_small(statistics.moments[scaling].scatter.width)
+        self._narrow = is_small(statistics.moments[self.choice.scaling].scatter.width)
         self._merits: dict[Choice, Array] = {}
 
         @lru_cache(2)

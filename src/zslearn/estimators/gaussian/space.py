@@ -23,7 +23,7 @@ class Columns:
     ) -> None:
         moments = statistics.moments[scaling]
         self.counts, self.centre = statistics.counts, moments.means.mean(0)
-        total = moments.means.var(0) + moments.scatter.variances
+        total = moments.variances
         varies = total > np.square(_LEAST_SPREAD + _LEAST_RELATIVE_SPREAD * np.abs(self.centre))
         spread = np.where(varies, total ** (standardise / 2), np.inf)
         self.spread = spread * (np.sqrt(np.mean(total / spread**2)) or 1)

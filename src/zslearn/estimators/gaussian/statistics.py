@@ -43,6 +43,11 @@ class Moments:
     probes: Array
     scatter: Scatter
 
+    @property
+    def variances(self) -> Array:
+        """Of each column, within and between classes."""
+        return np.asarray(self.means.var(0) + self.scatter.variances)
+
     def pack(self) -> Arrays:
         return {name: getattr(self, name) for name in _BY_CLASS} | nest("scatter", self.scatter.pack())
 
