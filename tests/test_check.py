@@ -108,6 +108,6 @@ def test_a_table_that_matches_no_label_gets_a_hint(folder, table, hint):
 
 def test_a_class_listed_under_two_spellings_is_pointed_out(folder):
     (folder / "classes.csv").write_text(CLASSES + "Fox,5,4,0\n")
-    assert "separate classes: 'fox', 'Fox'" in "".join(
+    assert "'fox', 'Fox' are spelt almost alike" in "".join(
         zs.check_dataset("a.csv", "classes.csv").warnings
     )

@@ -31,7 +31,9 @@ def command(blank_table: Path | None, **reading: Any) -> None:
     facts: dict[str, object] = dict(findings.read)
     if counts := findings.seen.values():
         each = f"{min(counts):,}" + (f" to {max(counts):,}" if min(counts) < max(counts) else "")
-        facts["Seen"] = f"{len(counts):,}, with {each} examples each: {listing(findings.seen)}"
+        facts["Seen"] = (
+            f"{len(counts):,}, with {each} example{'s' * (each != '1')} each: {listing(findings.seen)}"
+        )
         if "Classes" in facts:
             unseen = findings.unseen
             facts["Unseen"] = f"{len(unseen):,}: {listing(unseen, _MOST_NAMES)}" if unseen else "none"

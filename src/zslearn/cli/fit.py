@@ -7,7 +7,7 @@ import click
 
 from zslearn.catalog import DEFAULT_METHOD
 from zslearn.cli.inputs import PATH, dataset_options, load_dataset
-from zslearn.cli.outputs import echo_saved, require_output
+from zslearn.cli.outputs import echo_saved, require_model_output
 from zslearn.cli.settings import read_settings, settings_options
 from zslearn.core.classes import ClassTable
 from zslearn.data.splits import draw_shots
@@ -37,7 +37,7 @@ def command(
     DATA is a folder of images, a table of texts or a features file. Classes that the table
     describes but DATA has no examples of are unseen: the model recognises them too.
     """
-    require_output(out, [config, *reading.values()], [".zsl"])
+    require_model_output(out, [config, *reading.values()])
     settings = {"random_state": 0} | read_settings(config, assignments)
     if seed is not None:
         settings["random_state"] = seed

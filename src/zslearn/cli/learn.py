@@ -6,15 +6,19 @@ from typing import Any
 import click
 
 from zslearn.cli.inputs import PATH, example_options, load_dataset
-from zslearn.cli.model_inputs import chosen_encoder, encoder_option, read_for_model
-from zslearn.cli.outputs import echo_saved, require_output
+from zslearn.cli.model_inputs import chosen_encoder, encoder_option, find_for_model
+from zslearn.cli.outputs import echo_saved, require_model_output
 from zslearn.core.classes import ClassTable
 from zslearn.core.dataset import Examples
 from zslearn.core.errors import InputError
 from zslearn.core.files import locked
 from zslearn.core.predictor import Predictor
+from zslearn.data import suffixes
 from zslearn.data.classes import read_classes
+from zslearn.data.datasets import label_problems, labelled_by_folder
 from zslearn.data.folders import split_entries
+from zslearn.data.problems import refuse
+from zslearn.data.unencoded import encoded
 from zslearn.data.xlsa17 import benchmark_files
 
 
@@ -37,16 +41,21 @@ def command(
     if not data and not classes:
         raise InputError("There is nothing to learn. Give examples, --classes, or both.")
     out = out or model_file
-    require_output(out, [data, classes, *reading.values()], [".zsl"])
+    require_model_output(out, [data, classes, *reading.values()])
     from zslearn.methods.factory import load
 
     with locked(out):
         model = load(model_file)
-        examples, more = _read_task(model.predictor_, data, classes, **reading)
-        if examples is not None:
-            model.partial_fit(examples, classes=more)
-        elif more is not None:
-            model = model.with_classes(more)
+        try:
+            examples, more = _read_task(model.predictor_, data, classes, **reading)
+            if examples is not None:
+                model.partial_fit(examples, classes=more)
+            elif more is not None:
+                model = model.with_classes(more)
+        except InputError as error:
+            if classes is None and data[-1].suffix.lower() in suffixes.TABLES:
+                raise InputError(f"{error}\nA table of classes goes after --classes.") from None
+            raise
         model.save(out)
     echo_saved(model, out)
 
@@ -71,4 +80,8 @@ def _read_task(
         return None, more
     # As in `fit`, a folder that holds training and test parts gives only the first.
     parts = split_entries(data[0]) if len(data) == 1 and data[0].is_dir() else None
-    return read_for_model(parts[0] if parts else data, known, for_examples, **options), more
+    table = known.classes.merged(more) if more else known.classes
+    found = find_for_model(parts[0] if parts else data, known, for_examples, **options)
+    found = labelled_by_folder(found, table)
+    refuse(data[0], label_problems(found, table))
+    return encoded(found, for_examples), more

@@ -12,7 +12,7 @@ from zslearn.core.errors import InputError
 from zslearn.core.predictor import Predictor
 from zslearn.data.examples import find_examples
 from zslearn.data.layout import Layout
-from zslearn.data.unencoded import encoded
+from zslearn.data.unencoded import Found
 
 encoder_option = click.option(
     "--encoder", help="Where the model's encoder is now, if it has moved or the model names none."
@@ -38,16 +38,16 @@ def require_encoder(encoder: EncoderId | str | None) -> None:
         )
 
 
-def read_for_model(
+def find_for_model(
     paths: Sequence[Path],
     predictor: Predictor,
     encoder: EncoderId | str | None,
     labels: Path | None = None,
     **columns: Any,
-) -> Examples:
+) -> Found:
     """Never lets the default encoder stand in for an unknown one that has the same width."""
     layout = Layout(**columns, expected_columns=predictor.columns)
     found = find_examples(list(paths), layout, labels, encoder)
     if not isinstance(found, Examples):
         require_encoder(encoder)
-    return encoded(found, encoder)
+    return found

@@ -8,6 +8,7 @@ import click
 
 from zslearn.core.errors import InputError, listing
 from zslearn.core.files import require_writable
+from zslearn.core.model_file import load_predictor
 from zslearn.core.predictor import Predictor
 from zslearn.core.types import Json
 from zslearn.data.folders import data_files
@@ -29,6 +30,18 @@ def require_output(
     inputs = (value for value in values if isinstance(value, Path) and value.exists())
     if target.exists() and any(_belongs_to(out, path, usual_suffixes) for path in inputs):
         raise InputError(f"Writing {out} would replace one of the inputs. Choose another --out.")
+
+
+def require_model_output(out: Path, arguments: Iterable[object]) -> None:
+    """As `require_output`; and a model replaces only a model, never a spreadsheet named by mistake."""
+    require_output(out, arguments, [".zsl"])
+    if out.suffix.lower() != ".zsl" and out.is_file() and out.stat().st_size:
+        try:
+            load_predictor(out)
+        except InputError:
+            raise InputError(
+                f"{out} exists and is not a model. Choose another --out, such as {out.stem}.zsl."
+            ) from None
 
 
 def _belongs_to(file: Path, source: Path, usual_suffixes: Collection[str]) -> bool:
@@ -61,7 +74,8 @@ def model_facts(method: str, predictor: Predictor, examples: int, outlook: Json 
     unseen = f"{(~seen).sum():,}: {listing(names[~seen], most=12)}" if not seen.all() else "none"
     expected = "unknown: too few classes have examples to hold any out"
     if outlook:
-        among = f"{1 / outlook['chance']:.0f}"
+        count = 1 / outlook["chance"]  # a mean, where the held-out groups differ in size
+        among = f"{'about ' * (abs(count - round(count)) > 0.01)}{count:.0f}"
         expected = (
             f"{outlook['accuracy']:.1%} accuracy among {among} new classes "
             f"(chance {outlook['chance']:.1%}), from held-out classes"

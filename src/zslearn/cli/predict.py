@@ -13,7 +13,7 @@ from zslearn.cli.inputs import PATH, column_options
 from zslearn.cli.model_inputs import (
     chosen_encoder,
     encoder_option,
-    read_for_model,
+    find_for_model,
     require_encoder,
 )
 from zslearn.cli.outputs import require_output
@@ -25,9 +25,10 @@ from zslearn.core.spreadsheet import write_csv, write_table
 from zslearn.data import suffixes
 from zslearn.data.folders import data_files
 from zslearn.data.problems import naming
+from zslearn.data.unencoded import encoded
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
-_OTHER_FORMATS = (suffixes.TABLES | suffixes.ARRAYS) - suffixes.DELIMITED - {".xlsx"}
+_OTHER_FORMATS = (suffixes.TABLES | suffixes.ARRAYS | {".zsl"}) - suffixes.DELIMITED - {".xlsx"}
 
 
 @click.command()
@@ -112,7 +113,7 @@ def _read(
     files = [file for path in paths for file in _files_in(path)]
     for are_images, run in groupby(files, lambda file: file.suffix.lower() in suffixes.IMAGES):
         for group in [list(run)] if are_images else ([file] for file in run):
-            yield str(group[0]), read_for_model(group, predictor, encoder, **columns)
+            yield str(group[0]), encoded(find_for_model(group, predictor, encoder, **columns), encoder)
     if texts:
         from zslearn.encoders.encode import encode_texts
 

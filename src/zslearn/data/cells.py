@@ -34,6 +34,7 @@ _DECIMAL_EVIDENCE = {
     rf"[\d{other}' ]{{4,}}[{mark}]\d+|\d{{1,3}}([{other}]\d{{3}}){{2,}})([eE][-+]?\d+)?[^\d.,]{{0,3}}$"
     for mark, other in (".,", ",.")
 }
+_RANGE = r"^(\d[\d.,]*) ?(?:-|–|to) ?(\d[\d.,]*)( ?[^\d\s-]*)$"
 _SAMPLE = 64
 
 
@@ -86,6 +87,13 @@ def numbers(column: pa.Array, decimal: Callable[[str], str]) -> Array:
         for m in matches
     ]
     return np.array(values, dtype=np.float64)[encoded.indices.to_numpy()]
+
+
+def range_ends(column: pa.Array) -> list[pa.Array]:
+    """The low and the high ends of a column that holds ranges. Other cells stand in both."""
+    if not pc.any(pc.match_substring_regex(column, _RANGE)).as_py():
+        return []
+    return [pc.replace_substring_regex(column, _RANGE, end) for end in (r"\1\3", r"\2\3")]
 
 
 def flags(column: pa.Array) -> Array | None:

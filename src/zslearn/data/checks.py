@@ -1,7 +1,6 @@
 """Checking a data set before any encoding or training."""
 
 import warnings
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +13,7 @@ from zslearn.core.errors import InputError, ZslearnWarning, listing
 from zslearn.core.features import require_finite, row_chunks
 from zslearn.core.files import PathLike, require_writable
 from zslearn.core.limits import MAX_MAGNITUDE
-from zslearn.core.names import as_name, name_key
+from zslearn.core.names import as_name
 from zslearn.core.progress import progress
 from zslearn.core.spreadsheet import write_table
 from zslearn.core.types import Array
@@ -118,7 +117,8 @@ def _table_summary(table: ClassTable) -> dict[str, str]:
             parts.append("their names" if part.name == NAME_PART else f"text in {part.name!r}")
         else:
             names = f" ({listing(table.attributes[span], 5)})" if table.attributes else ""
-            parts.append(f"{part.width:,} {part.kind}{names}")
+            kind = part.kind if part.width > 1 else "attribute"
+            parts.append(f"{part.width:,} {kind}{names}")
     return {"Classes": f"{len(table):,}", "Described by": "; ".join(parts)}
 
 
@@ -154,9 +154,6 @@ def _description_warnings(table: ClassTable, seen: Array) -> list[str]:
         f"These classes have identical descriptions and cannot be told apart: {listing(names)}."
         for names in table.identical()
     ]
-    keys = Counter(map(name_key, table.names))
-    if alike := [name for name in table.names if keys[name_key(name)] > 1]:
-        notes.append(f"These names are spelt almost alike, yet are separate classes: {listing(alike)}.")
     kinds = np.repeat([part.kind for part in table.parts], [part.width for part in table.parts])
     names = np.array(table.attributes or [f"column {j + 1}" for j in range(table.width)])
     least = _NEGLIGIBLE_SPREAD * np.minimum(1, np.abs(table.vectors).max())

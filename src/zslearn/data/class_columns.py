@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 
 import numpy as np
 
@@ -12,25 +13,39 @@ from zslearn.core.limits import MAX_CLASSES, require_within
 from zslearn.core.types import Array
 from zslearn.data import headers
 from zslearn.data.cells import keyword
-from zslearn.data.class_names import find_names, name_problems
+from zslearn.data.class_names import find_names, name_problems, warn_of_alike
 from zslearn.data.descriptions import NAME_PART, Block, Descriptions
+from zslearn.data.first_row import with_class_header
 from zslearn.data.name_lists import ATTRIBUTE_LISTS, names_beside
 from zslearn.data.problems import refuse
 from zslearn.data.table import Table
 
 _FEWEST_ROWS_OF_AN_INDEX = 8
 _FEW_CATEGORIES, _MOST_CATEGORIES = 12, 1000
+_YES_AND_NO = ("yes", "no", "true", "false")
 
 
-def describe(table: Table, name_column: str | None, like: ClassTable | None) -> Descriptions:
-    """Turn a table into descriptions: with the parts of `like`, or else with those it seems to have."""
-    if len(table.names) == 1 and table.keys[0] in (*headers.TEXT, *headers.IMAGE, "target"):
-        table = table.headerless()  # in a list of classes, such a word is the first of them
+def describe(
+    table: Table, name_column: str | None, like: ClassTable | None, labels: Iterable[str] = ()
+) -> Descriptions:
+    """Turn a table into descriptions: with the parts of `like`, or else with those it seems to have.
+
+    `labels` are classes that it is expected to hold.
+    """
+    worded = (
+        [p.name for p in like.parts if p.kind != "attributes" and p.name != NAME_PART] if like else []
+    )
+    table = with_class_header(
+        table, [*labels, *(like.names if like else ())], [*worded, *filter(None, [name_column])]
+    )
     if not len(table):
         raise InputError("There is a header but no class. Add one row for each class.")
     require_within(len(table), MAX_CLASSES, "classes", "Split them among several models.")
-    column, names = find_names(table, name_column)
+    taken = set(map(table.get, worded))
+    column, names = find_names(table, name_column, taken)
+    warn_of_alike(table, names)
     others = [j for j in range(len(table.names)) if j != column]
+    table = table.with_midpoints(j for j in others if j not in taken)
     reader = _Reader(table, names, others)
     descriptions = reader.as_found() if like is None else reader.like(like)
     refuse(table.path, name_problems(table, names) + reader.problems)
@@ -60,6 +75,7 @@ class _Reader:
             elif len(table) > 1 and len(set(map(keyword, table.texts(j)))) == 1:
                 continue
             elif categories := self._category_values(j):
+                self._note_misspellings(j)
                 blocks.append(self._categories(j, name, categories))
             elif not headers.is_id(name):
                 texts[name] = self._sentences(j)
@@ -80,7 +96,8 @@ class _Reader:
                 blocks.append(
                     Block(part, wanted, self._numbers_like(part, wanted, model.vectors[:, span]))
                 )
-        if unused := [j for j in self.columns if j not in self._used and self._describes(j)]:
+        unused = [j for j in self.columns if j not in self._used and self._describes(j)]
+        if unused and not self.problems:
             names = listing(self.table.names[j] for j in unused)
             warn(f"{self.table.path}: the model does not use the columns {names}.")
         return Descriptions(self.names, blocks, texts)
@@ -89,7 +106,13 @@ class _Reader:
         for name in (part.name, *(headers.DESCRIPTION if alone else ())):
             if (j := self._column(name)) is not None:
                 return self._sentences(j)
-        if part.name != NAME_PART:
+        table = self.table
+        others = [j for j in self.columns if self._describes(j) and table.keys[j] not in headers.REMARK]
+        wordy = [j for j in others if not table.is_numeric(j) and table.mean_words(j) > 1]
+        if alone and len(wordy) == 1:
+            self._used.update(wordy)
+            return self._sentences(wordy[0])
+        if part.name != NAME_PART and not self.problems:
             warn(f"{self.table.path} has no column {part.name!r}, so the class names stand in.")
         return self._names_as_words()
 
@@ -126,7 +149,12 @@ class _Reader:
         if missing := [name for name, j in found.items() if j is None]:
             self.problems.append(
                 f"The model's classes are described by {listing(missing)}, which this table lacks. "
-                "Describe every class with the same columns."
+                + (
+                    f"Its columns are {listing(self.table.names)}. "
+                    if self.table.has_header
+                    else "It has no header. "
+                )
+                + "Describe every class with the same columns, under the same names."
             )
         return [j for j in found.values() if j is not None]
 
@@ -170,8 +198,26 @@ class _Reader:
         uses = Counter(tag for tags in self._tags(j) for tag in tags)
         most = min(max(_FEW_CATEGORIES, len(table) // 2), _MOST_CATEGORIES)
         shared = 2 * len(uses) <= uses.total()
-        short = table.mean_words(j) <= 2 or (shared and max(len(tag.split()) for tag in uses) <= 6)
+        lengths = [len(tag.split()) for tag in uses]
+        # Phrases that hardly any two classes share would tell a model nothing as categories.
+        phrases = 5 * len(uses) > 4 * uses.total() and sum(lengths) > 1.5 * len(uses)
+        short = (table.mean_words(j) <= 2 and not phrases) or (shared and max(lengths) <= 6)
         return sorted(uses) if short and len(uses) <= most else []
+
+    def _note_misspellings(self, j: int) -> None:
+        """A category that one class has, spelt nearly as another, is likely a slip."""
+        tags = self._tags(j)
+        uses = Counter(tag for cell in tags for tag in cell)
+        usual = [tag for tag in uses if uses[tag] > 1 or tag in _YES_AND_NO]
+        for row, cell in enumerate(tags):
+            for tag in sorted(tag for tag in cell if tag.isalpha() and tag not in usual):
+                swapped = [other for other in usual if sorted(other) == sorted(tag)]
+                for meant in (swapped or get_close_matches(tag, usual, cutoff=0.85))[:1]:
+                    slip = f"{self.table.place(row, j)} is {tag!r}. Did you mean {meant!r}?"
+                    if meant in _YES_AND_NO:
+                        self.problems.append(slip)
+                    else:
+                        warn(f"{self.table.path}: {slip} It is read as another category.")
 
     def _categories(self, j: int, name: str, values: list[str]) -> Block:
         positions = {keyword(value): position for position, value in enumerate(values)}

@@ -1,15 +1,19 @@
 """Finding the class names of a class table."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Collection
 
-from zslearn.core.errors import InputError
+from zslearn.core.errors import InputError, listing, warn
+from zslearn.core.names import name_key
 from zslearn.data import headers
 from zslearn.data.name_lists import CLASS_LISTS, names_beside, without_numbering
 from zslearn.data.table import Table
 
 
-def find_names(table: Table, name_column: str | None) -> tuple[int | None, list[str]]:
-    """The column that names the classes, if one does, and the names."""
+def find_names(
+    table: Table, name_column: str | None, taken: Collection[int | None]
+) -> tuple[int | None, list[str]]:
+    """The column that names the classes, if one does, and the names. `taken` columns describe them."""
     matrix = len(table.names) > 1 and not table.has_header and all(map(table.is_numeric, (0, 1)))
     if matrix and name_column is None and not table.counts_rows(0):
         if names := names_beside(table.path, CLASS_LISTS, len(table)):
@@ -19,7 +23,7 @@ def find_names(table: Table, name_column: str | None) -> tuple[int | None, list[
                 f"This matrix has no class names. Put its {len(table)} names in a first column, "
                 f"or one a line in {CLASS_LISTS[0]} beside it."
             )
-    column = _name_column(table) if name_column is None else table.named(name_column)
+    column = _name_column(table, taken) if name_column is None else table.named(name_column)
     names = table.labels(column)
     return column, without_numbering(names) if len(table.names) == 1 else names
 
@@ -28,9 +32,10 @@ def _numbers_classes(table: Table, j: int) -> bool:
     return table.is_distinct(j) and all(map(str.isdigit, table.labels(j)))
 
 
-def _name_column(table: Table) -> int:
+def _name_column(table: Table, taken: Collection[int | None]) -> int:
     """The first column, unless it is an index or another column plainly holds the names."""
     columns = [j for j in range(len(table.names)) if not table.is_vector(j)]
+    columns = [j for j in columns if j not in taken] or columns
     if not columns:
         raise InputError("There is no column of class names. Add one, called 'class'.")
 
@@ -66,10 +71,21 @@ def name_problems(table: Table, names: list[str]) -> list[str]:
     rows = defaultdict(list)
     for name, number in zip(names, table.row_numbers.tolist(), strict=True):
         rows[name].append(number)
-    return [
+    problems = [
         f"Row {row} has no class name. Name the class or delete the row." for row in rows.pop("", [])
     ] + [
         f"The class {name!r} is listed twice, in rows {at[0]} and {at[1]}. Keep one row a class."
         for name, at in rows.items()
         if len(at) > 1
     ]
+    if len(problems) > 1 or 4 * len(rows) <= 3 * len(names):
+        problems[0] += " If another column has the names, call that one 'class'."
+    return problems
+
+
+def warn_of_alike(table: Table, names: list[str]) -> None:
+    """Letters and symbols may well differ by case alone, but words seldom do."""
+    keys = {name: name_key(name) for name in names if len(name) > 2}
+    uses = Counter(keys.values())
+    if alike := [name for name, key in keys.items() if uses[key] > 1]:
+        warn(f"{table.path}: {listing(alike)} are spelt almost alike, yet are separate classes.")

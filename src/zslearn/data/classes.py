@@ -1,5 +1,6 @@
 """Reading a class table from any of its formats."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from zslearn.core.classes import ClassTable
@@ -11,7 +12,7 @@ from zslearn.data import suffixes, xlsa17
 from zslearn.data.descriptions import Descriptions
 from zslearn.data.layout import Layout
 from zslearn.data.name_lists import CLASS_LISTS, names_beside
-from zslearn.data.problems import naming, require_readable
+from zslearn.data.problems import as_path, naming, require_readable
 from zslearn.data.variables import pick, read_variables
 from zslearn.data.vectors import examples_in
 
@@ -30,16 +31,26 @@ def read_classes(
     table, the file is read with that table's columns, categories and encoder. `name_column` and
     `decimal` ("." or ",") settle what the file leaves open.
     """
-    found = find_classes(Path(path), like=like, name_column=name_column, decimal=decimal)
+    found = find_classes(
+        as_path(path, "zs.ClassTable(names, vectors, attributes)"),
+        like=like,
+        name_column=name_column,
+        decimal=decimal,
+    )
     if isinstance(found, ClassTable):
         return found
     return found.encoded(encoder or (like.encoder if like else None))
 
 
 def find_classes(
-    path: Path, *, like: ClassTable | None, name_column: str | None, decimal: str | None
+    path: Path,
+    *,
+    like: ClassTable | None,
+    name_column: str | None,
+    decimal: str | None,
+    labels: Iterable[str] = (),
 ) -> ClassTable | Descriptions:
-    """Read as much as needs no encoder."""
+    """Read as much as needs no encoder. `labels` are classes that the table should hold."""
     require_readable(path)
     with naming(path):
         if path.is_dir():
@@ -49,7 +60,7 @@ def find_classes(
         from zslearn.data.class_columns import describe
         from zslearn.data.tables import read_table
 
-        descriptions = describe(read_table(path, decimal), name_column, like)
+        descriptions = describe(read_table(path, decimal), name_column, like, labels)
         outline = descriptions.outline
         return descriptions if descriptions.texts else outline
 

@@ -19,7 +19,7 @@ from zslearn.data.descriptions import Descriptions
 from zslearn.data.examples import Source, as_paths, expecting, find_examples
 from zslearn.data.folders import class_table_in, split_entries
 from zslearn.data.layout import Layout
-from zslearn.data.problems import FileProblems, naming
+from zslearn.data.problems import FileProblems, as_path, naming
 from zslearn.data.shards import matching
 from zslearn.data.unencoded import Encoder, Found, Unencoded, encoded
 
@@ -119,7 +119,7 @@ def find_dataset(
     if isinstance(classes, ClassTable):
         found.classes = classes
     elif classes is not None:
-        found.classes_path = Path(classes)
+        found.classes_path = as_path(classes, "zs.ClassTable(names, vectors, attributes)")
     apart = [Path(path) for path in (found.classes_path, test_labels, *test_paths) if path]
 
     with found.noting_problems():
@@ -149,22 +149,41 @@ def find_dataset(
         if not (found.problems and xlsa17.is_mat(found.classes_path)):  # it has been tried above
             with found.noting_problems():
                 found.classes = find_classes(
-                    found.classes_path, like=None, name_column=name_column, decimal=layout.decimal
+                    found.classes_path,
+                    like=None,
+                    name_column=name_column,
+                    decimal=layout.decimal,
+                    labels=_label_names(found.train),
                 )
-    elif found.classes is None and need_classes and not found.problems:
+    elif found.classes is None and need_classes and (len(paths) > 1 or not found.problems):
         found.problems.append(
             f"{first} needs a class table. Give it with --classes; "
             "`zslearn check DATA --blank-table classes.csv` writes one to fill in."
         )
+    if found.train is not None and (outline := found.outline):
+        found.train = labelled_by_folder(found.train, outline)
     for examples, where in ((found.train, paths), (found.test, test_paths or paths)):
         if examples is not None:
             found.problems += [
-                f"{where[0]}: {text}" for text in _label_problems(examples, found.outline)
+                f"{where[0]}: {text}" for text in label_problems(examples, found.outline)
             ]
     return found
 
 
-def _label_problems(examples: Found, table: ClassTable | None) -> list[str]:
+def labelled_by_folder(examples: Found, table: ClassTable) -> Found:
+    """Images with no labels take those of their folders, if each folder is named after a class."""
+    if isinstance(examples, Unencoded) and examples.kind == "image" and examples.y is None:
+        folders = [Path(path).absolute().parent.name for path in examples.items]
+        if all(table.find(name) is not None for name in set(folders)):
+            return replace(examples, y=np.array(folders))
+    return examples
+
+
+def _label_names(examples: Found | None) -> list[str]:
+    return [] if examples is None or examples.y is None else list(map(as_name, np.unique(examples.y)))
+
+
+def label_problems(examples: Found, table: ClassTable | None) -> list[str]:
     if not len(examples):
         return ["There are no examples. Add one row for each."]
     if examples.y is None:
@@ -172,7 +191,7 @@ def _label_problems(examples: Found, table: ClassTable | None) -> list[str]:
         if isinstance(examples, Unencoded) and examples.kind == "image":
             remedy = "Put the images in one folder for each class, or list them in a table."
         return [f"The examples have no labels. {remedy}"]
-    names = [as_name(label) for label in np.unique(examples.y)]
+    names = _label_names(examples)
     problems = []
     if "" in names:
         rows = np.flatnonzero(examples.y == "")

@@ -9,6 +9,7 @@ from zslearn.core.dataset import Examples
 from zslearn.core.errors import InputError, listing, warn
 from zslearn.core.types import Array
 from zslearn.data import headers, suffixes
+from zslearn.data.first_row import with_example_header
 from zslearn.data.layout import Layout
 from zslearn.data.problems import refuse
 from zslearn.data.table import Table, row_list
@@ -21,9 +22,12 @@ _FEWEST_ROWS_OF_A_SERIAL = 30
 
 def examples_from(table: Table, layout: Layout, kind: str | None = None) -> Found:
     """`kind` is "image" or "text" where the encoder is known."""
-    inputs, ignored = (_named(table, names) for names in (layout.input_columns, layout.ignore_columns))
+    chosen = [_as_list(names) for names in (layout.input_columns, layout.ignore_columns)]
+    named = [*chosen[0], *chosen[1], layout.label_column, layout.id_column]
+    table = with_example_header(table, [str(name) for name in named if name])
+    inputs, ignored = ([table.named(name) for name in names] for names in chosen)
     if not inputs and layout.expected_columns and set(layout.expected_columns) <= set(table.names):
-        inputs = _named(table, layout.expected_columns)
+        inputs = [table.named(name) for name in layout.expected_columns]
     label, identifier = (
         None if name is None else table.named(name) for name in (layout.label_column, layout.id_column)
     )
@@ -85,8 +89,8 @@ def _is_row_number(table: Table, j: int) -> bool:
     return headers.is_unnamed(table.names[j]) and table.counts_rows(j)
 
 
-def _named(table: Table, names: str | Sequence[str]) -> list[int]:
-    return [table.named(name) for name in ([names] if isinstance(names, str) else names)]
+def _as_list(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _label_column(table: Table, columns: list[int]) -> int | None:

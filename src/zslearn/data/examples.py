@@ -1,10 +1,9 @@
 """Reading examples from any of their formats. Array files need nothing beyond numpy."""
 
-import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
@@ -16,12 +15,14 @@ from zslearn.data import suffixes
 from zslearn.data.folders import data_files
 from zslearn.data.labels import read_labels
 from zslearn.data.layout import Layout
-from zslearn.data.problems import naming, require_readable
+from zslearn.data.problems import as_path, naming, require_readable
 from zslearn.data.shards import joined
 from zslearn.data.unencoded import Encoder, Found, Unencoded, encoded
 from zslearn.data.vectors import read_vectors
 
 Source: TypeAlias = PathLike | Sequence[PathLike]
+
+_IN_MEMORY = "zs.Examples(X, y)"
 
 
 def read_examples(
@@ -46,7 +47,7 @@ def find_examples(
     """Read as much as needs no encoder. Files in `apart` are not taken from folders."""
     if not paths:
         raise InputError("There is nothing to read. Name a file or a folder.")
-    apart = [*apart, *([Path(labels)] if labels else [])]
+    apart = [*apart, *([] if labels is None else [as_path(labels, _IN_MEMORY)])]
     files: list[tuple[Path, str]] = []
     for path in paths:
         require_readable(path)
@@ -71,7 +72,10 @@ def expecting(earlier: Found | None, layout: Layout) -> Layout:
 
 
 def as_paths(source: Source) -> list[Path]:
-    return [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
+    is_one = isinstance(source, str) or hasattr(source, "columns") or not isinstance(source, Iterable)
+    return [
+        as_path(path, _IN_MEMORY) for path in ([source] if is_one else cast(Iterable[object], source))
+    ]
 
 
 def _read_files(files: list[tuple[Path, str]], layout: Layout, kind: str | None) -> Iterator[Found]:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from zslearn.core.errors import InputError, warn
 from zslearn.core.types import Array
 from zslearn.data import cells
-from zslearn.data.headers import is_known
+from zslearn.data.headers import is_known, words
 from zslearn.data.problems import refuse
 from zslearn.data.table import Table
 
@@ -86,7 +86,13 @@ def _first_row(head: Sequence[Sequence[str]], rows: Array) -> int:
 
 
 def _is_header(top: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    if any(map(is_known, top)) or (not top[0] and len(top) > 1):
+    # A label such as `definition` is no column name where it comes again below.
+    known = [j for j, name in enumerate(top) if is_known(name)]
+    if len(top) > 1 and len(known) == 1 and any(row[known[0]] == top[known[0]] for row in below):
+        return False
+    if len(top) == 2 and words(top[0]) == words(top[1]):  # a class, described by its own name
+        return False
+    if known or (not top[0] and len(top) > 1):
         return True
     if len(top) == 1:
         return False

@@ -14,6 +14,19 @@ IMAGE = ("path", "image", "image path", "file", "filename", "file name", "filepa
 REMARK = ("note", "notes", "comment", "comments", "remark", "remarks")
 SPLIT = ("split", "fold", "seen", "unseen", "is seen", "is unseen")
 
+# Words that make a first row a header in a table of words alone. Groups may be classes too.
+NAME_HEADINGS = {
+    *("name", "type", "kind", "class", "category", "label", "group", "topic", "intent", "tag"),
+    *("item", "breed", "variety", "genre", "reason", "department", "defect", "diagnosis"),
+}
+GROUPS = {"animal", "product", "object", "plant", "fruit", "flower", "vehicle", "disease"}
+SENTENCE_HEADINGS = {
+    *("looks", "meaning", "details", "features", "traits", "explanation"),
+    *("colour", "color", "size", "shape", "habitat"),
+}
+QUESTION_WORDS = {"what", "what's", "how", "when", "where", "why", "describe"}
+TEXT_HEADINGS = {*TEXT, "description", "ticket", "email", "review", "comment", "request", "feedback"}
+
 _ID = re.compile(r"(.* )?(id|uuid|index)|idx|row|row number|no\.?|nr\.?|#")
 _MEASURED_INDEX = re.compile(r"(?!row |class |label |sample |image ).+ index")
 _UNNAMED = re.compile(r"|unnamed: \d+(\.\d+)?|index level \d+|level \d")

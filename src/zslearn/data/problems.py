@@ -1,5 +1,6 @@
 """Errors that name the file, and that list every problem instead of the first."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,6 +56,15 @@ def parsing(path: Path, kind: str) -> Iterator[None]:
         else:
             cause = f"This is not {kind}, or it is damaged ({error}). Copy it or save it again."
         raise FileProblems([f"{path}: {cause}"]) from None
+
+
+def as_path(path: object, instead: str) -> Path:
+    """`instead` says how to give the same data when it is in memory."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(
+            f"Give a file's path, not a {type(path).__name__}. For data in memory, use {instead}."
+        )
+    return Path(path)
 
 
 def require_readable(path: Path) -> None:

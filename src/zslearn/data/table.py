@@ -3,8 +3,8 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -59,10 +59,27 @@ class Table:
         return [words(name) for name in self.names]
 
     def headerless(self) -> "Table":
-        """A table of one column, with its header as its first row."""
-        column = pa.array([self.names[0], *self.texts(0)], pa.large_string())
-        first = self.row_numbers[0] - 1 if len(self) else 1
-        return Table(self.path, ["1"], [column], np.r_[first, self.row_numbers], has_header=False)
+        """This table of text, with its header as its first row."""
+        columns = [pa.array([n, *self.texts(j)], pa.large_string()) for j, n in enumerate(self.names)]
+        names = [str(j + 1) for j in range(len(columns))]
+        rows = np.r_[self.row_numbers[0] - 1 if len(self) else 1, self.row_numbers]
+        return replace(self, names=names, columns=columns, row_numbers=rows, has_header=False)
+
+    def with_header(self) -> "Table":
+        """This table, with its first row as its header."""
+        names = [self.texts(j, 1)[0] or name for j, name in enumerate(self.names)]
+        columns, rows = [column[1:] for column in self.columns], self.row_numbers[1:]
+        return replace(self, names=names, columns=columns, row_numbers=rows, has_header=True)
+
+    def with_midpoints(self, columns: Iterable[int]) -> "Table":
+        """This table, with ranges such as `20-25 cm` in these columns as their middles."""
+        changed = list(self.columns)
+        for j in columns:
+            if cells.is_text(changed[j]) and (ends := cells.range_ends(changed[j])):
+                low, high = (cells.numbers(end, partial(self._mark, j)) for end in ends)
+                if (low <= high).all():
+                    changed[j] = pa.array((low + high) / 2)
+        return replace(self, columns=changed)
 
     def find(self, names: Iterable[str], among: Iterable[int] | None = None) -> int | None:
         """The column with the first of these names that the table has."""

@@ -1,6 +1,7 @@
 """Reading a `Table` from a file of any table format."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -56,10 +57,11 @@ def _read_workbook(path: Path) -> Table:
     """The first sheet whose top rows name a known column, or else the largest."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
+    merges = path.suffix.lower() != ".ods"  # the reader cannot see them there
     with parsing(path, "a workbook"), path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
         sheets = {
-            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            sheet.name: _cells_of(book.get_sheet_by_name(sheet.name, load_merged_cells=merges), merges)
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
         }
@@ -73,6 +75,17 @@ def _read_workbook(path: Path) -> Table:
         warn(f"{path} has several sheets with tables. Only {name!r} was read.")
     rows = [[cell_text(cell) for cell in row] for row in sheets[name]]
     return table_from_grid(path, as_columns(rows), np.arange(len(rows)) + 1)
+
+
+def _cells_of(sheet: Any, merges: bool) -> list[list[Any]]:
+    """A sheet's rows. A cell that is merged down a column counts in each row that is not blank."""
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    filled = [any(cell != "" for cell in row) for row in rows] if merges else []
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges else ():
+        for row in range(top + 1, min(bottom + 1, len(rows))):
+            if left == right < len(rows[row]) and filled[row]:
+                rows[row][left] = rows[top][left]
+    return rows
 
 
 def _read_parquet(path: Path) -> Table:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
@@ -14,7 +15,7 @@ from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.evaluation.cell import Trial
 from zslearn.methods.factory import create
 
-Models: TypeAlias = Sequence[ZeroShotClassifier] | Mapping[str, ZeroShotClassifier]
+Models: TypeAlias = ZeroShotClassifier | Sequence[ZeroShotClassifier] | Mapping[str, ZeroShotClassifier]
 
 
 def share_settings(methods: Iterable[str], classes: ClassTable, settings: Json) -> dict[str, Json]:
@@ -43,6 +44,8 @@ def labelled(name: str, settings: Json) -> str:
 def trials_of(
     models: Models, grid: Mapping[str, Sequence[Any]], shots: Sequence[int | None], tasks: int | None
 ) -> list[Trial]:
+    models = models if isinstance(models, Iterable) else [models]
+    grid = {name: _values(values) for name, values in grid.items()}
     given = list(models.values() if isinstance(models, Mapping) else models)
     if not given or not all(isinstance(model, ZeroShotClassifier) for model in given):
         raise InputError("Give one or more zslearn estimators, such as zs.create('gaussian', classes).")
@@ -55,7 +58,20 @@ def trials_of(
     ):
         for settings in ParameterGrid(known_to(model, grid)):
             variants.append((labelled(label, settings), clone(model).set_params(**settings)))
-    return [Trial(label, model, count, tasks) for count in shots for label, model in variants]
+    return [
+        Trial(label, model, count, _builtin(tasks))
+        for count in _values(shots)
+        for label, model in variants
+    ]
+
+
+def _values(values: Any) -> list[Any]:
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return list(map(_builtin, values if several else [values]))
+
+
+def _builtin(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _labels(models: Sequence[ZeroShotClassifier]) -> list[str]:

@@ -1,10 +1,11 @@
 """Evaluating one model or many. Every entry point runs a `Plan`."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, TypeAlias
 
-from zslearn.core.dataset import Dataset
+from zslearn.core.dataset import Dataset, Examples
 from zslearn.core.encoder_id import require_same_encoder
 from zslearn.core.errors import InputError, warn
 from zslearn.core.features import require_finite
@@ -61,7 +62,7 @@ def sweep(
 ) -> list[Result]:
     """Evaluate every model at every number of shots, on the same draws.
 
-    `models` is a list, or a dict by label. `grid` gives values to try for settings, each on the
+    `models` is one, a list, or a dict by label. `grid` gives values to try for settings, each on the
     models that have it. `folder` keeps a file for each run, so that a repeated call resumes. Runs
     go to `jobs` processes, or to the Dask cluster at `scheduler`. A run that fails is listed in
     its result's `failures`, and the others go on.
@@ -80,6 +81,7 @@ class Plan:
     def __init__(
         self, trials: Sequence[Trial], dataset: Dataset, seeds: Seeds, folder: PathLike | None = None
     ) -> None:
+        dataset = _aligned(dataset)
         self.trials, self.dataset, self.seeds = trials, dataset, _seed_list(seeds)
         _check(trials, dataset)
         self.data = describe_data(dataset)
@@ -134,6 +136,19 @@ def _seed_list(seeds: Seeds) -> list[int]:
     if not numbers or not all(isinstance(seed, Integral) and seed >= 0 for seed in numbers):
         raise InputError(f"seeds must be a count from 1 or a list of whole numbers, not {seeds!r}.")
     return [int(seed) for seed in numbers]
+
+
+def _aligned(dataset: Dataset) -> Dataset:
+    """The data set, with its test features in the order of the training ones."""
+    if not isinstance(dataset, Dataset) or not (
+        isinstance(dataset.train, Examples) and isinstance(dataset.test, Examples | None)
+    ):
+        raise InputError(
+            "Give the data as zs.read_dataset(path), or as zs.Dataset(classes, zs.Examples(X, y))."
+        )
+    if dataset.test is None:
+        return dataset
+    return replace(dataset, test=dataset.test.in_columns(dataset.train.columns))
 
 
 def _check(trials: Sequence[Trial], dataset: Dataset) -> None:
