@@ -93,6 +93,8 @@ def test_fit_refuses_mistakes_before_it_reads_the_data(options, message):
         "predict model.zsl tables --out tables/a.csv",
         "embed train.npz --out link.npz",
         "export pair --out pair",
+        "evaluate train.npz --classes classes.csv --report classes.csv",
+        "evaluate tables --report tables/classes.csv",
     ],
 )
 def test_no_command_overwrites_its_input(command):
@@ -100,6 +102,7 @@ def test_no_command_overwrites_its_input(command):
     zs.write_xlsa17(DATA, "pair")
     Path("tables").mkdir()
     shutil.copy("classes.csv", "tables/a.csv")
+    shutil.copy("classes.csv", "tables")
     before = {path: path.read_bytes() for path in Path().rglob("*.*")}
     assert "would replace one of the inputs" in zslearn(*command.split(), status=2)
     assert all(path.read_bytes() == content for path, content in before.items())

@@ -163,6 +163,12 @@ def test_a_class_folder_gives_its_name_to_its_photos(zoo):
     assert "one folder for each class" in zslearn("learn", "zoo.model", "holiday", status=2)
 
 
+def test_learn_can_be_told_the_column_of_names(zoo):
+    saved("family,beast,legs,weight\nbird,owl,2,1\n")
+    zslearn("learn", "zoo.model", "--classes", "table.csv", "--name-column", "beast")
+    assert zs.load_predictor("zoo.model").classes.names[-1] == "owl"
+
+
 def test_an_output_does_not_replace_a_file_of_another_kind(zoo):
     saved("class,legs\nbee,6\n", "mine.csv")
     fit = ("fit", "zoo", "--classes", "table.csv", "--out")
@@ -176,6 +182,20 @@ def test_an_output_does_not_replace_a_file_of_another_kind(zoo):
 def test_a_class_table_given_as_data_is_sent_to_its_option(zoo):
     assert "--classes" in zslearn("learn", "zoo.model", "table.csv", status=2)
     assert "--classes" in zslearn("fit", "zoo", "table.csv", "--out", "a.zsl", status=2)
+
+
+def test_a_bad_feature_is_traced_to_its_source():
+    X = DATA.train.X.copy()
+    X[5, 3] = np.nan
+    np.savez("gap.npz", X=X, y=DATA.train.y)
+    np.savez("classes.npz", names=DATA.classes.names, vectors=DATA.classes.vectors)
+    message = zslearn("fit", "gap.npz", "--classes", "classes.npz", "--out", "a.zsl", status=2)
+    assert "gap.npz: The feature in row 5, column 3" in message
+    with pytest.raises(zs.InputError, match="The test examples: The feature in row 5"):
+        zs.evaluate(
+            zs.Gaussian(DATA.classes),
+            zs.Dataset(DATA.classes, DATA.train, zs.Examples(X, DATA.train.y)),
+        )
 
 
 def test_evaluation_matches_test_columns_by_name():

@@ -8,6 +8,7 @@ import click
 
 from zslearn.catalog import DEFAULT_METHOD, METHODS, unknown_method
 from zslearn.cli.inputs import PATH, dataset_options, load_dataset
+from zslearn.cli.outputs import require_output
 from zslearn.cli.running import exit_if_failed, print_json, running_options
 from zslearn.cli.settings import parse_value, read_settings, settings_options
 from zslearn.core.errors import InputError
@@ -66,7 +67,7 @@ def command(
     names, counts, grid = _method_names(methods), _shot_counts(shots), _grid(vary)
     settings = read_settings(config, assignments)
     for path in reports:
-        require_report_path(path)
+        require_output(path, [config, *inputs.values()], [require_report_path(path)])
     dataset = load_dataset(**inputs)
     results = sweep(
         _models(names, dataset.classes, preset, settings),

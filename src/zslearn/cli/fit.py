@@ -10,6 +10,7 @@ from zslearn.cli.inputs import PATH, dataset_options, load_dataset
 from zslearn.cli.outputs import echo_saved, require_model_output
 from zslearn.cli.settings import read_settings, settings_options
 from zslearn.core.classes import ClassTable
+from zslearn.data.problems import naming
 from zslearn.data.splits import draw_shots
 
 
@@ -50,5 +51,7 @@ def command(
     if shots:
         classes = dataset.classes.rows(examples.labels)
         examples = examples.take(draw_shots(classes, shots, model.random_state))
-    model.set_params(classes=dataset.classes).fit(examples).save(out)
+    with naming(", ".join(map(str, reading["data"][:3]))):
+        model.set_params(classes=dataset.classes).fit(examples)
+    model.save(out)
     echo_saved(model, out)

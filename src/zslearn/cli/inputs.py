@@ -43,6 +43,10 @@ example_options = together(
 )
 """`column_options` and `labels`."""
 
+name_column_option = click.option(
+    "--name-column", metavar="NAME", help="The class table's column of class names."
+)
+
 dataset_options = together(
     click.argument("data", nargs=-1, required=True, type=PATH),
     click.option("--classes", type=PATH, help="The class table, or a splits .mat file."),
@@ -51,7 +55,7 @@ dataset_options = together(
         "--description-encoder",
         help="The text model for class descriptions, if it is not the one that reads the examples.",
     ),
-    click.option("--name-column", metavar="NAME", help="The class table's column of class names."),
+    name_column_option,
     example_options,
     click.option("--test-labels", type=PATH, help="As --labels, for test examples."),
 )

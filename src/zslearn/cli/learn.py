@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from zslearn.cli.inputs import PATH, example_options, load_dataset
+from zslearn.cli.inputs import PATH, example_options, load_dataset, name_column_option
 from zslearn.cli.model_inputs import chosen_encoder, encoder_option, find_for_model
 from zslearn.cli.outputs import echo_saved, require_model_output
 from zslearn.core.classes import ClassTable
@@ -29,6 +29,7 @@ from zslearn.data.xlsa17 import benchmark_files
 @click.option("--out", type=PATH, help="Write here, and leave MODEL as it is.")
 @encoder_option
 @click.option("--description-encoder", help="Likewise, for the encoder of the class descriptions.")
+@name_column_option
 @example_options
 def command(
     model_file: Path, data: tuple[Path, ...], classes: Path | None, out: Path | None, **reading: Any
@@ -66,16 +67,21 @@ def _read_task(
     classes: Path | None,
     encoder: str | None,
     description_encoder: str | None,
+    name_column: str | None,
     **options: Any,
 ) -> tuple[Examples | None, ClassTable | None]:
     if len(data) == 1 and benchmark_files(data[0], classes):  # its test rows must stay out
-        dataset = load_dataset(data, classes=classes, **options)
+        dataset = load_dataset(data, classes=classes, name_column=name_column, **options)
         return dataset.train, dataset.classes
     for_examples = chosen_encoder(known.encoder, encoder)
     shared = encoder if known.encoder and known.classes.encoder == known.encoder else None
     for_classes = chosen_encoder(known.classes.encoder, description_encoder or shared)
     reading: dict[str, Any] = {"encoder": for_classes, "decimal": options["decimal"]}
-    more = read_classes(classes, like=known.classes, **reading) if classes else None
+    more = (
+        read_classes(classes, like=known.classes, name_column=name_column, **reading)
+        if classes
+        else None
+    )
     if not data:
         return None, more
     # As in `fit`, a folder that holds training and test parts gives only the first.

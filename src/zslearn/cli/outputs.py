@@ -11,7 +11,7 @@ from zslearn.core.files import require_writable
 from zslearn.core.model_file import load_predictor
 from zslearn.core.predictor import Predictor
 from zslearn.core.types import Json
-from zslearn.data.folders import data_files
+from zslearn.data.folders import class_table_in, data_files
 from zslearn.data.suffixes import IMAGES
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def require_output(
     values = (value for a in arguments for value in (a if isinstance(a, tuple) else (a,)))
     inputs = (value for value in values if isinstance(value, Path) and value.exists())
     if target.exists() and any(_belongs_to(out, path, usual_suffixes) for path in inputs):
-        raise InputError(f"Writing {out} would replace one of the inputs. Choose another --out.")
+        raise InputError(f"Writing {out} would replace one of the inputs. Name another file.")
 
 
 def require_model_output(out: Path, arguments: Iterable[object]) -> None:
@@ -51,7 +51,8 @@ def _belongs_to(file: Path, source: Path, usual_suffixes: Collection[str]) -> bo
             p.is_relative_to(source.resolve()) for p in (file.resolve(), file.parent.resolve())
         )
         if inside and suffix in usual_suffixes:  # an earlier output, unless the folder is read for it
-            return any(file.samefile(path) for path, _ in data_files(source))
+            read = [class_table_in(source), *(path for path, _ in data_files(source))]
+            return any(file.samefile(path) for path in read if path)
         return inside
     # A features file brings in the splits file beside it, and a table the images that it lists.
     paired = suffix == source.suffix.lower() == ".mat" and file.parent.samefile(source.parent)

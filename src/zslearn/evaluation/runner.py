@@ -12,6 +12,7 @@ from zslearn.core.features import require_finite
 from zslearn.core.files import PathLike
 from zslearn.core.progress import progress
 from zslearn.core.types import Json
+from zslearn.data.problems import naming
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.estimators.settings import check_settings
 from zslearn.evaluation.cell import Cell, Trial
@@ -165,8 +166,10 @@ def _check(trials: Sequence[Trial], dataset: Dataset) -> None:
                 f"{train.X.shape[1]}. Make both the same way."
             )
         require_same_encoder(test.encoder, train.encoder)
-        require_finite(test.X)
-    require_finite(train.X)
+        with naming("The test examples"):
+            require_finite(test.X)
+    with naming("The training examples"):
+        require_finite(train.X)
     for trial in trials:
         check_settings(trial.model)
         for name, value in (("shots", trial.shots), ("tasks", trial.tasks)):
