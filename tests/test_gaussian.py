@@ -102,6 +102,14 @@ def test_mixed_units_are_standardised_even_with_nothing_to_hold_out():
     assert model.score(data.test.X * units, data.test.y) > 0.95
 
 
+@pytest.mark.parametrize("seen", [2, 3, 4, 8])
+@pytest.mark.parametrize("rows", [1, 2])
+def test_useless_descriptions_never_swap_the_means_of_few_classes(seen, rows):
+    data = make_dataset(seen=seen, unseen=0, rows=rows, attributes=40, noise=0.4)
+    table = zs.ClassTable(data.classes.names, np.eye(seen))
+    assert fitted(table, data.train, pull=100).score(data.test) > 0.9
+
+
 def test_a_column_too_small_to_square_is_ignored(model):
     def padded(examples):
         return zs.Examples(np.c_[examples.X, 1e-33 * examples.X[:, :1]].astype(np.float32), examples.y)

@@ -68,6 +68,8 @@ def best_scaling(statistics: Statistics, table: ClassTable) -> str:
 def _start(statistics: Statistics, descriptions: Descriptions) -> Choice:
     """The best guess before any rehearsal."""
     start = Choice(part_weights=(1.0,) * len(descriptions.parts))
+    if descriptions.seen <= _FEW_CLASSES:  # too few errors to estimate their covariance
+        start = replace(start, residual_share=0.0)
     if descriptions.are_amounts:
         start = replace(start, description_scaling="root")
     if plain := statistics.moments.get("none"):

@@ -6,7 +6,7 @@ import numpy as np
 
 from zslearn.core.types import Array
 from zslearn.estimators.gaussian.regression import NOBODY, Forecast
-from zslearn.estimators.gaussian.transfer import Transfer, blend, rows_worth
+from zslearn.estimators.gaussian.transfer import Transfer, blend, trust_in_rows
 
 _PRIOR_DEGREES = 2.0
 _LEAST_VARIANCE = 1e-6
@@ -49,7 +49,8 @@ class Spreads:
         self._forecast = Forecast(transfer.regression, logs - self._typical)
         errors = self._forecast.targets - self._forecast.without()[: len(logs)]
         noise = _LOG_VARIANCE_NOISE * logs.shape[1]
-        self._trust = self._degrees / (self._degrees + rows_worth(errors, noise, columns.counts))
+        self._trust = trust_in_rows(self._forecast.targets, errors, noise, columns.counts)
+        self._trust *= self._degrees > 0
 
     def diagonals(self, held: Array = NOBODY) -> Diagonals:
         """As if the `held` classes had no rows."""

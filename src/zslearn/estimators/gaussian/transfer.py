@@ -13,6 +13,7 @@ from zslearn.estimators.gaussian.space import Space
 
 _ROWS_WORTH_UNMEASURED = 2.0
 _MOST_ROWS_WORTH = 20.0
+_AMPLE_SKILL = 0.2
 _SHORTEST = 0.01
 _JITTER = 1e-12
 
@@ -27,6 +28,18 @@ def rows_worth(errors: Array, within: float, counts: Array) -> float:
     excess = np.vecdot(errors, errors) - within / counts
     variance = np.average(excess, weights=np.square(counts / (counts + _ROWS_WORTH_UNMEASURED)))
     return within / max(float(variance), within / _MOST_ROWS_WORTH)
+
+
+def trust_in_rows(
+    targets: Array, errors: Array, within: float, counts: Array, pull: float = 1
+) -> Array:
+    """Each class's weight on its own centred target, against a prediction with these `errors`."""
+    unexplained = float(np.vdot(errors, targets)) / (float(np.vdot(targets, targets)) or 1)
+    worth = pull * rows_worth(errors, within, counts)
+    if within == 0:  # then only its skill speaks for a prediction
+        worth *= min(max((1 - unexplained) / _AMPLE_SKILL, 0), 1)
+    # Among few classes, a prediction from the others points at them. Leaning on it would swap means.
+    return np.asarray(1 - worth / (counts + worth) / max(unexplained, 1) ** 2, np.float32)
 
 
 def blend(forecast: Forecast, trust: Array, held: Array = NOBODY) -> tuple[Array, Array]:
@@ -61,8 +74,7 @@ class Transfer:
         self.regression = regression(points, choice.gamma, choice.noise + extra)
         self.whitened = self.forecast(means, space.guesses)
         errors = means - self.whitened.without()[: len(means)]
-        worth = choice.pull * rows_worth(errors, space.within, counts)
-        self.trust = (counts / (counts + worth)).astype(np.float32)
+        self.trust = trust_in_rows(means, errors, space.within, counts, choice.pull)
 
     def forecast(self, means: Array, guesses: list[Array]) -> Forecast:
         """Of the means in any linear coordinates, given the guesses in the same ones."""
