@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import zslearn as zs
@@ -74,3 +75,23 @@ def test_classes_with_one_description_are_named():
     table = zs.ClassTable("abcde", [[0, 1], [1, 0], [1, 1], [2, 0], [-0.0, 1]])
     with pytest.warns(zs.ZslearnWarning, match="cannot be told apart: 'a', 'e'"):
         zs.ESZSL(table).fit(np.eye(4), list("abcd"))
+
+
+def test_data_frames_are_joined_by_their_column_names():
+    frame = pd.DataFrame({"size": [1, 3], "fur": [2, 4]}, index=["cat", "dog"])
+    first, second = frame[:1], frame.iloc[1:, ::-1]
+    merged = zs.ClassTable(first.index, first).merged(zs.ClassTable(second.index, second))
+    assert merged.vectors.tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize("wrong", ["classes.csv", pd.DataFrame(np.eye(4))], ids=["path", "frame"])
+def test_anything_else_in_place_of_a_table_is_refused(wrong):
+    X, y = np.eye(4), list("abcd")
+    model = zs.ESZSL(zs.ClassTable(y, X)).fit(X, y)
+    for call in (
+        model.with_classes,
+        lambda t: model.partial_fit(X, y, t),
+        lambda t: zs.ESZSL(t).fit(X, y),
+    ):
+        with pytest.raises(zs.InputError, match="must be a ClassTable"):
+            call(wrong)

@@ -15,6 +15,7 @@ from synthetic import make_dataset
 
 import zslearn as zs
 from zslearn.core.errors import ModelFileError
+from zslearn.core.model_file import read_model, write_model
 
 DATA = make_dataset()
 
@@ -119,3 +120,17 @@ def test_a_second_writer_cannot_undo_the_first(saved):
 def test_a_model_saved_on_a_gpu_machine_is_not_tied_to_it(model, tmp_path):
     model.with_classes(DATA.classes).set_params(device="cuda:7").save(tmp_path / "model.zsl")
     assert zs.load(tmp_path / "model.zsl").device == "auto"
+
+
+@pytest.mark.parametrize("change", [{"method": "future"}, {"settings": {"future": 1}}])
+def test_a_method_or_setting_from_a_later_release_asks_for_an_upgrade(saved, change):
+    file = read_model(saved)
+    write_model(saved, file.fields | change, file.arrays)
+    with pytest.raises(ModelFileError, match=r"'future'.*Upgrade"):
+        zs.load(saved)
+
+
+def test_numpy_values_serve_as_settings(tmp_path):
+    model = zs.SAE(DATA.classes, tune=np.True_, encoder_weight=np.float32(2), random_state=np.int64(1))
+    model.fit(DATA.train).save(tmp_path / "model.zsl")
+    assert zs.load(tmp_path / "model.zsl").encoder_weight == 2

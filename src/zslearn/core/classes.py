@@ -16,6 +16,7 @@ from zslearn.core.encoder_id import (
     require_same_encoder,
 )
 from zslearn.core.errors import InputError, listing
+from zslearn.core.features import frame_columns
 from zslearn.core.limits import MAX_CLASSES, MAX_WIDTH, require_within
 from zslearn.core.names import as_name, name_key, with_suggestion
 from zslearn.core.types import Array, Json
@@ -33,8 +34,8 @@ class Part:
 class ClassTable:
     """Immutable class names, each with a description vector.
 
-    `attributes` names the columns, `parts` cuts them into runs of different kinds, and `encoder`
-    is the text encoder that made the text parts.
+    `attributes` names the columns (a data frame names its own), `parts` cuts them into runs of
+    different kinds, and `encoder` is the text encoder that made the text parts.
 
     >>> table = ClassTable(["grizzly+bear", "zebra"], [[0, 1], [1, 0]], ["stripes", "claws"])
     >>> table.rows(["Zebra", "002.Grizzly_bear"]).tolist()
@@ -69,7 +70,7 @@ class ClassTable:
             names=texts,
             labels=labels,
             vectors=matrix,
-            attributes=None if attributes is None else tuple(map(str, attributes)),
+            attributes=frame_columns(vectors) if attributes is None else tuple(map(str, attributes)),
             parts=tuple(parts) or (Part("description", "text" if encoder else "attributes", width),),
             encoder=encoder,
         )
@@ -130,7 +131,7 @@ class ClassTable:
 
     def merged(self, more: "ClassTable") -> "ClassTable":
         """This table, then the new classes of `more`. A class in both takes the newer description."""
-        require_same_encoder(more.encoder, self.encoder)
+        require_same_encoder(as_table(more).encoder, self.encoder)
         incoming = self._in_own_columns(more)
         labels, vectors = self.labels.tolist(), list(self.vectors)
         exact = self._row_by_name.keys() & set(more.names)
@@ -216,6 +217,15 @@ class ClassTable:
         keys = [name_key(name) for name in self.names]
         uses = Counter(keys)
         return {key: row for row, key in enumerate(keys) if uses[key] == 1}
+
+
+def as_table(classes: object) -> ClassTable:
+    if not isinstance(classes, ClassTable):
+        raise InputError(
+            f"The classes must be a ClassTable, not a {type(classes).__name__}. Make one with "
+            "zslearn.read_classes(path) or zslearn.ClassTable(names, vectors)."
+        )
+    return classes
 
 
 def _checked_descriptions(names: tuple[str, ...], vectors: Any) -> Array:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from zslearn.core.classes import ClassTable
 from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError, listing
-from zslearn.core.features import as_features
+from zslearn.core.features import as_features, frame_columns
 from zslearn.core.names import name_key
 from zslearn.core.types import Array
 
@@ -29,7 +29,7 @@ class Examples:
 
     def __post_init__(self) -> None:
         if self.columns is None:
-            object.__setattr__(self, "columns", _frame_columns(self.X))
+            object.__setattr__(self, "columns", frame_columns(self.X))
         object.__setattr__(self, "X", as_features(self.X))
         for field, what in (("y", "labels"), ("ids", "ids")):
             if getattr(self, field) is not None:
@@ -80,12 +80,6 @@ def column_order(given: tuple[str, ...], wanted: tuple[str, ...]) -> list[int]:
             f"{listing(given)}. Give the same columns, under the same names."
         )
     return order
-
-
-def _frame_columns(X: Any) -> tuple[str, ...] | None:
-    names = tuple(getattr(X, "columns", ()))
-    named = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
-    return names if names and named else None
 
 
 def as_examples(X: Any, y: Any = None) -> Examples:

@@ -77,3 +77,10 @@ def require_finite(X: Array, first_row: int = 0) -> None:
                 f"from 0) is {block[row, column]}. Features must be finite, with no NaN, and "
                 f"within ±{MAX_MAGNITUDE:g}: fill it in or drop the row."
             )
+
+
+def frame_columns(X: Any) -> tuple[str, ...] | None:
+    """The column names of a data frame, where they are distinct strings."""
+    names = tuple(getattr(X, "columns", ()))
+    named = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+    return names if names and named else None

@@ -16,7 +16,7 @@ def class_weights(y: Array) -> Array:
 
 def class_accuracy(y: Array, predicted: Array) -> float:
     """Mean accuracy over the classes in `y`; NaN if there are none."""
-    return float(class_weights(y) @ (y == predicted)) if len(y) else float("nan")
+    return float(np.average(y == predicted, weights=class_weights(y))) if len(y) else float("nan")
 
 
 def accuracy_by_class(y: Array, predicted: Array, classes: int) -> Array:

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from zslearn import __version__
 from zslearn.core.arrays import nest, section
-from zslearn.core.classes import ClassTable
+from zslearn.core.classes import ClassTable, as_table
 from zslearn.core.dataset import Examples, as_examples
 from zslearn.core.encoder_id import EncoderId, require_same_encoder
 from zslearn.core.errors import InputError, ModelFileError, TrainingError, listing, warn
@@ -81,7 +81,8 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None) -> Self:
         """Learn one more task. `classes` may be a `ClassTable` with new descriptions."""
-        more = classes if isinstance(classes, ClassTable) else None
+        # scikit-learn passes the list of labels here, which the table already holds.
+        more = None if classes is None or np.ndim(classes) == 1 else as_table(classes)
         if not hasattr(self, "predictor_"):
             first = copy.copy(self.with_classes(more) if more else self).fit(X, y)
             self.__dict__.update(vars(first), classes=self.classes)
@@ -172,6 +173,11 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
     @classmethod
     def from_file(cls, file: ModelFile, path: PathLike) -> Self:
         fields, predictor = file.fields, file.predictor
+        if unknown := fields["settings"].keys() - cls._get_param_names():
+            raise ModelFileError(
+                f"{path} was saved by zslearn {fields['version']} with settings that this one lacks: "
+                f"{listing(sorted(unknown))}. Upgrade zslearn."
+            )
         model = cls(predictor.classes, **fields["settings"])
         model._course = Course(
             predictor.classes,

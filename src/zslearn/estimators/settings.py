@@ -6,6 +6,9 @@ from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeAlias, Union, get_args, get_origin, get_type_hints
 
+import numpy as np
+
+from zslearn.core.classes import as_table
 from zslearn.core.errors import InputError
 
 
@@ -25,6 +28,7 @@ Share: TypeAlias = Annotated[float, Range(0, 1, "a number from 0 to 1")]
 
 
 def check_settings(estimator: Any) -> None:
+    as_table(estimator.classes)
     hints = get_type_hints(type(estimator), include_extras=True)
     for name, value in estimator.get_params(deep=False).items():
         if not _fits(value, hints[name]):
@@ -41,7 +45,7 @@ def _fits(value: Any, hint: Any) -> bool:
         return isinstance(value, str) and value in arguments
     if hint in (int, float):
         return isinstance(value, Integral if hint is int else Real) and not isinstance(value, bool)
-    return isinstance(value, origin or hint)
+    return isinstance(value, bool | np.bool_ if hint is bool else origin or hint)
 
 
 def wording_of(hint: Any) -> str:
