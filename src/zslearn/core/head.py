@@ -25,6 +25,8 @@ class RowScaling:
         rows = X if X.dtype in (np.float32, np.float64) else X.astype(np.float32)
         if not self.root:
             return rows
+        if rows.min(initial=0) >= 0:
+            return np.asarray(np.sqrt(rows))
         roots = np.abs(rows)
         np.sqrt(roots, out=roots)
         return np.copysign(roots, rows, out=roots)

@@ -90,7 +90,8 @@ class GaussianModel:
         unseen = len(self._places) - len(counts)
         size = round(np.clip(unseen or len(counts), *np.multiply(len(counts), _HELD_SHARES)))
         fewest = _FOLDS if probed == len(counts) else _FOLDS_OF_MANY_CLASSES
-        transfer = Transfer(self.space.narrowed(), self._points, self.choice)
+        space = self.space.narrowed()
+        transfer = self._transfer if space is self.space else Transfer(space, self._points, self.choice)
         return list(rehearse(transfer, make_folds(counts, probed, size, fewest, unseen)))
 
     @cached_property
