@@ -18,6 +18,7 @@ from zslearn.estimators.task import Learned, Task
 
 Judge: TypeAlias = Callable[[Learned], float]
 
+_FEWEST_CLASSES_TO_JUDGE = 4  # on fewer, luck picks barely trained networks
 _RECENT_CLASSES = 40
 
 
@@ -44,8 +45,8 @@ class ValidatedClassifier(ZeroShotClassifier):
             hold_out(task, whole_classes=first) if self.calibrate or (self.tune and first) else None
         )
         if holdout and len(holdout.scored.y):
-            classes_held_out = not holdout.train.seen[holdout.scored.y].all()
-            judge = self._judge(holdout) if self.tune and first and classes_held_out else None
+            held_out = np.count_nonzero(task.seen & ~holdout.train.seen)
+            judge = self._judge(holdout) if self.tune and held_out >= _FEWEST_CLASSES_TO_JUDGE else None
             tried = self._train(learned, holdout.train, judge)
             evidence.append(self._observe(tried, holdout))
             learned = learned.updated(chosen=tried.notes.get("chosen", {}))

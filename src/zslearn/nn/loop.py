@@ -17,7 +17,7 @@ from zslearn.nn.game import Game, Update, Weights
 from zslearn.nn.objective import Objective, Terms
 from zslearn.nn.runtime import Runtime
 
-_CHECKS = 11  # spaced by a factor of sqrt(2), so the first comes at 1/32 of the steps
+_CHECKS = 9  # spaced by a factor of sqrt(2), so the first comes at 1/16 of the steps
 _CURVE_POINTS = 100
 _PRETRAINING_RATE = 1e-3
 
