@@ -56,9 +56,9 @@ def fit(data):
 def predict(data):
     for classes, width in ((200, 1000), (48, 256), (1000, 512), (200, 2048)):
         table, draw = problem(classes * 3 // 4, classes // 4, width)
-        y, X = np.arange(classes * 3) // 4, np.abs(draw(np.arange(50_000) % classes))
+        y, X = np.arange(classes * 3) // 4, draw(np.arange(50_000) % classes).clip(0)
         for scaling in ("none", "unit", "root"):
-            model = zs.Gaussian(table, scaling=scaling).fit(np.abs(draw(y)), table.labels[y])
+            model = zs.Gaussian(table, scaling=scaling).fit(draw(y).clip(0), table.labels[y])
             print(f"predict, {classes} classes, width {width}, {scaling}: {slowdown(model, X):.2f}x")
 
 
