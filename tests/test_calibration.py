@@ -33,5 +33,5 @@ def test_perfect_scores_leave_a_little_doubt():
 
 def test_outlook_by_hand():
     scores = np.array([[9, 2, 1], [9, 1, 2], [0, 1, 2], [0, 1, 1], [5, 0, 0]])
-    expected = outlook(Evidence.observe(scores, np.array([1, 1, 2, 2, 0]), np.arange(3) < 1))
+    expected = outlook(Evidence.observe(scores, np.array([1, 1, 2, 2, 0]), np.arange(3) < 1), 3)
     assert (expected.accuracy, expected.chance, expected.held_out_classes) == (0.625, 0.5, 2)

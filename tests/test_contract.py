@@ -163,6 +163,12 @@ def test_very_few_seen_classes_work_with_a_warning(method, classes):
     assert_usable(model)
 
 
+def test_the_outlook_counts_each_class_once(method):
+    assert (
+        2 <= quick.create(method, TABLE).fit(TRAIN.take(np.arange(90))).outlook_.held_out_classes <= 9
+    )
+
+
 def test_one_example_a_class(method):
     model = quick.create(method, TABLE).fit(TRAIN.take(np.arange(0, 240, 10)))
     assert model.counts_.max() == 1

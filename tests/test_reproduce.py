@@ -58,6 +58,13 @@ def test_tables_that_share_a_run_agree_on_its_published_figure_and_run_it_once(r
     assert Reproduction(paper, root, only=["table-2", "table-3"]).runs_waiting == 12
 
 
+def test_ablations_with_default_settings_are_not_hidden_by_the_blend(root):
+    (plan,) = Reproduction(
+        read_paper("meta-vgan"), root, only=["players"], benchmarks=["cub"], defaults=True
+    ).plans.values()
+    assert [trial.model.network_share for trial in plan.trials] == [1, 1, 1]
+
+
 def test_ours_stands_beside_the_published_figure(root, tmp_path):
     options = ("--only", "disjoint", "--quick", "--seeds", 2, "--results", "runs")
     done = reproduce("meta-vgan", root, *options, "--json", discriminator_hidden=8)

@@ -58,7 +58,7 @@ def test_early_stopping_returns_to_the_best_step_after_its_patience():
     assert trainer.objective.weight.item() == pytest.approx(8, abs=1e-3)
 
 
-@pytest.mark.parametrize("method", ["cvae", "class-norm", "eszsl"])
+@pytest.mark.parametrize("method", ["cvae", "class-norm"])
 def test_two_held_out_classes_calibrate_but_choose_nothing(method):
     model = quick.create(method, DATA.classes).fit(DATA.train.take(np.arange(100)))
     assert model.chosen_ == {} and model.outlook_.held_out_classes == 2

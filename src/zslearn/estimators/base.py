@@ -270,7 +270,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         if not all(np.isfinite(array).all() for layer in head.layers for array in layer):
             raise TrainingError("Training diverged in its last steps. Lower the learning rate.")
         evidence = self._evidence(course.learned, table, counts)
-        calibration, expected = Calibration(), outlook(evidence) if evidence else None
+        calibration, expected = Calibration(), outlook(evidence, int(seen.sum())) if evidence else None
         if evidence and self.calibrate:
             calibration = calibrate(evidence, has_unseen=not seen.all())
         self.predictor_ = Predictor(course.table, head, seen, calibration, encoder, columns)

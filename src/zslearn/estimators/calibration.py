@@ -98,7 +98,7 @@ class Outlook:
         return bool(self.accuracy < self.chance + error)
 
 
-def outlook(evidence: Evidence) -> Outlook | None:
+def outlook(evidence: Evidence, seen_classes: int) -> Outlook | None:
     contested = ~evidence.is_seen & (evidence.rivals > 1)
     if not contested.any():
         return None
@@ -106,7 +106,8 @@ def outlook(evidence: Evidence) -> Outlook | None:
     return Outlook(
         accuracy=float(weights @ evidence.credit),
         chance=float(weights @ (1 / evidence.rivals)),
-        held_out_classes=max(1, round(float(evidence.weight @ contested))),
+        # A class may be held out in several folds, but it counts once.
+        held_out_classes=min(max(1, round(float(evidence.weight @ contested))), seen_classes),
     )
 
 

@@ -27,6 +27,9 @@ QUICK = {
     "guide_epochs": 1,
 }
 
+# A blend with the closed form would hide the differences that the tables are about.
+_NETWORK_ALONE = {"network_share": 1.0}
+
 Published = dict[str, dict[str, float]]
 
 
@@ -155,10 +158,8 @@ class Reproduction:
         classes, preset = benchmark.dataset.classes, None if self.defaults else f"paper-{benchmark.key}"
         methods = {line.method for _, line in self._lines}
         changes = share_settings(methods, classes, self.settings)
-        if self.quick:
-            changes = {
-                name: known_to(create(name, classes), QUICK) | own for name, own in changes.items()
-            }
+        common = _NETWORK_ALONE | (QUICK if self.quick else {})
+        changes = {name: known_to(create(name, classes), common) | own for name, own in changes.items()}
         return [
             Trial(
                 labelled(line.method, line.settings),
