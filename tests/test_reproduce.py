@@ -60,7 +60,7 @@ def test_tables_that_share_a_run_agree_on_its_published_figure_and_run_it_once(r
 
 def test_ablations_with_default_settings_are_not_hidden_by_the_blend(root):
     (plan,) = Reproduction(
-        read_paper("meta-vgan"), root, only=["players"], benchmarks=["cub"], defaults=True
+        read_paper("meta-vgan"), root, only=["players"], defaults=True
     ).plans.values()
     assert [trial.model.network_share for trial in plan.trials] == [1, 1, 1]
 

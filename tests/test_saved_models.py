@@ -1,0 +1,57 @@
+"""Model files of earlier releases must open whole. Run this file to add one for a new method or format."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import quick
+from synthetic import make_dataset
+
+import zslearn as zs
+from zslearn.catalog import METHODS
+from zslearn.core.model_file import FORMAT_VERSION
+
+FOLDER = Path(__file__).parent / "saved_models"
+CURRENT = FOLDER / f"format-{FORMAT_VERSION}"
+
+
+@pytest.mark.parametrize(
+    "path", sorted(FOLDER.glob("*/*.zsl")), ids=lambda p: f"{p.parent.name}/{p.stem}"
+)
+def test_an_earlier_model_predicts_the_same_and_goes_on_learning(path):
+    with np.load(path.with_suffix(".npz")) as saved:
+        X, y, expected = saved["X"], saved["y"], saved["probabilities"]
+    model = zs.load(path)
+    # Adding no class still rebuilds the head from the learned state.
+    for each in (zs.load_predictor(path), model, model.with_classes(model.classes)):
+        np.testing.assert_allclose(each.predict_proba(X), expected, atol=1e-2)
+    assert model.partial_fit(X, y).seen_.all()
+
+
+def test_every_method_has_a_file_in_the_current_format():
+    assert {path.stem for path in CURRENT.glob("*.zsl")} == set(METHODS)
+
+
+def test_the_method_in_the_guide_learns():
+    guide = (Path(__file__).parents[1] / "docs" / "extending.md").read_text("utf-8")
+    names = {"__name__": __name__}
+    exec(re.search(r"```python\n(.*?)```", guide, re.S)[1], names)
+    data = make_dataset()
+    assert (
+        names["Softmax"](data.classes, steps=100, random_state=0).fit(data.train).score(data.test) > 0.5
+    )
+
+
+if __name__ == "__main__":
+    data = make_dataset(seen=6, unseen=2, rows=4, width=5, attributes=3)
+    first, second = (data.train.take(rows) for rows in np.split(np.arange(24), [20]))
+    test = data.test.take(np.arange(0, 160, 10))
+    CURRENT.mkdir(parents=True, exist_ok=True)
+    for method in METHODS:
+        if not (path := CURRENT / f"{method}.zsl").exists():
+            model = quick.create(method, data.classes).fit(first).partial_fit(second)
+            model.save(path)
+            np.savez(
+                path.with_suffix(".npz"), X=test.X, y=test.y, probabilities=model.predict_proba(test)
+            )
