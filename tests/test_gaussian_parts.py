@@ -15,8 +15,6 @@ from zslearn.estimators.gaussian import probes, regression
 from zslearn.estimators.gaussian.choice import Choice
 from zslearn.estimators.gaussian.descriptions import Descriptions
 from zslearn.estimators.gaussian.gathering import gather
-from zslearn.estimators.gaussian.model import GaussianModel
-from zslearn.estimators.gaussian.search import tune
 from zslearn.estimators.gaussian.space import Columns, Space
 from zslearn.estimators.gaussian.statistics import SCALINGS, Statistics
 from zslearn.estimators.gaussian.transfer import Transfer
@@ -109,14 +107,6 @@ def test_leaning_is_how_the_weights_move_with_a_mean():
     np.testing.assert_allclose(
         with_new_direction(0.01).prototypes(held).weights[:, -1] / 0.01, leaning, atol=1e-3
     )
-
-
-def test_predicted_means_are_near_the_true_ones():
-    data = make_dataset(seen=40, noise=0.2)
-    statistics = gather(data.train.X, data.classes.rows(data.train.y), data.classes)
-    model = GaussianModel(statistics, data.classes, tune(statistics, data.classes, scaling="none"))
-    means = model.standardised(data.test.X).reshape(46, 20, -1).mean(1)
-    assert np.square(model.predicted_means() - means).mean() < 0.1 * means.var()
 
 
 def test_the_thread_limit_lasts_until_its_last_holder_leaves():

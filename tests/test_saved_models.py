@@ -1,4 +1,4 @@
-"""Model files of earlier releases must open whole. Run this file to add one for a new method or format."""
+"""Models of earlier releases must open whole. Run this file to add those of a new method or format."""
 
 import re
 from pathlib import Path

@@ -21,7 +21,7 @@ def as_features(X: Any, width: int | None = None) -> Array:
     if hasattr(X, "toarray"):
         raise InputError("Sparse features are not supported. Pass X.toarray().")
     try:
-        rows = X.copy() if is_dask(X) else np.asarray(X)
+        rows: Any = X.copy() if is_dask(X) else np.asarray(X)
         if rows.dtype.kind not in "fiubc":
             rows = rows.astype(np.float64)
     except (TypeError, ValueError) as error:

@@ -72,7 +72,7 @@ class Evidence:
     @property
     def rivals(self) -> Array:
         """The number of classes on each row's side."""
-        return np.where(self.is_seen, *self.sizes.T)
+        return np.where(self.is_seen, self.sizes[:, 0], self.sizes[:, 1])
 
     @property
     def curve(self) -> SeenUnseenCurve:

@@ -72,7 +72,7 @@ class Scatter:
         shrinkage = max(float(shrinkage), _LEAST_SHRINKAGE)
         dtype = np.float32 if shrinkage >= _LEAST_FLOAT32_SHRINKAGE else np.float64
         weight = (1 - shrinkage) / (max(self.degrees, 1) * level)
-        values = self.values.astype(dtype, copy=False)
+        values: Array = self.values.astype(dtype, copy=False)
         factor = values * weight**0.5 if self.is_factor else None
         matrix = values * weight if factor is None else factor @ factor.T
         matrix[np.diag_indices_from(matrix)] += shrinkage

@@ -25,7 +25,7 @@ _RARE = 1 / 3  # of the median class's rows
 
 
 class GaussianModel:
-    """Rows and columns follow `table`. Means are in the space of `standardised` rows."""
+    """Rows and columns follow `table`."""
 
     def __init__(self, statistics: Statistics, table: ClassTable, choice: Choice) -> None:
         self.choice, self.scaling = choice, SCALINGS[choice.scaling]
@@ -35,13 +35,6 @@ class GaussianModel:
         self._points = descriptions.points(choice.description_scaling, choice.part_weights)
         self._lengths = statistics.moments[choice.scaling].lengths / statistics.counts
         self._places = np.argsort(descriptions.order)
-
-    def standardised(self, X: Array) -> Array:
-        return np.asarray((self.scaling(X) - self.columns.centre) / self.columns.spread, np.float32)
-
-    def predicted_means(self) -> Array:
-        """From descriptions alone: a seen class is predicted from the other seen classes."""
-        return self._forecast.without()[self._places]
 
     def head(self) -> Head:
         prototypes, share = self._transfer.prototypes(), self.choice.spread_share

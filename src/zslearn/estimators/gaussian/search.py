@@ -105,7 +105,7 @@ class _Search:
         @cache
         def points(scaling: str, weights: Sequence[float]) -> Array:
             """In their own span, which keeps every distance."""
-            return np.linalg.qr(descriptions.points(scaling, weights).T, mode="r").T
+            return np.transpose(np.linalg.qr(descriptions.points(scaling, weights).T, mode="r"))
 
         self._space, self._points = space, points
 
