@@ -2,9 +2,11 @@ from itertools import product
 
 import numpy as np
 import pytest
+import quick
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from synthetic import make_dataset
 
 import zslearn as zs
 from zslearn.nn.batch import Rows
@@ -141,3 +143,28 @@ def test_a_pooled_step_keeps_its_query_classes_out_of_every_support_set():
         pooled = Episode.pool(Episodes(y, 10, 5, 3, True).draw(4, np.random.default_rng(seed)))
         assert not set(y[pooled.support]) & set(y[pooled.query])
         assert (len(pooled.support), len(pooled.query)) == (200, 120)
+
+
+def test_the_blend_runs_from_the_closed_form_to_the_network():
+    data = make_dataset(noise=1.2)
+    X, test = data.train.X + 5000.0, data.test.X + 5000.0  # an offset that heads keep apart
+
+    def scores(model):
+        raw = model.fit(X, data.train.y).predictor_.head(test)
+        return raw - raw.mean(axis=1, keepdims=True)
+
+    none, half, whole = (
+        scores(quick.create("meta-vgan", data.classes, quick.SMALL, network_share=share, tune=False))
+        for share in (0, 0.5, 1)
+    )
+    np.testing.assert_allclose(none, scores(zs.Gaussian(data.classes)), atol=1e-3)
+    added = 2 * half - none
+    assert np.corrcoef(added.ravel(), whole.ravel())[0, 1] > 0.99
+    assert 0.5 < added.std() / none.std() < 2
+
+
+def test_the_network_gets_a_share_where_the_closed_form_fails(monkeypatch):
+    data, head = make_dataset(), zs.Gaussian._head
+    monkeypatch.setattr(zs.Gaussian, "_head", lambda *given: head(*given).take(np.arange(30)[::-1]))
+    model = quick.create("meta-vgan", data.classes, quick.SMALL).fit(data.train)
+    assert model.chosen_["network_share"] == 1 and model.score(data.test) > 0.5

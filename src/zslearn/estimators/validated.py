@@ -19,7 +19,7 @@ from zslearn.estimators.task import Learned, Task
 Judge: TypeAlias = Callable[[Learned], float]
 
 _FEWEST_CLASSES_TO_JUDGE = 4  # on fewer, luck picks barely trained networks
-_RECENT_CLASSES = 40
+_RECENT_SHARE, _RECENT_CLASSES = 0.25, (10, 40)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -50,7 +50,8 @@ class ValidatedClassifier(ZeroShotClassifier):
             tried = self._train(learned, holdout.train, judge)
             evidence.append(self._observe(tried, holdout))
             learned = learned.updated(chosen=tried.notes.get("chosen", {}))
-        return _with_evidence(self._train(learned, task, None), evidence)
+        recent = float(np.clip(_RECENT_SHARE * task.seen.sum(), *_RECENT_CLASSES))
+        return _with_evidence(self._train(learned, task, None), evidence, recent)
 
     def _evidence(self, learned: Learned, table: ClassTable, counts: Array) -> Evidence | None:
         return _stored_evidence(learned)
@@ -87,15 +88,15 @@ def _stored_evidence(learned: Learned) -> Evidence | None:
     return Evidence(**columns) if columns else None
 
 
-def _with_evidence(learned: Learned, pieces: list[Evidence]) -> Learned:
-    """Top new evidence up with the latest of the old, which ages as the model changes."""
+def _with_evidence(learned: Learned, pieces: list[Evidence], classes: float) -> Learned:
+    """Top new evidence up to this many classes with the latest of the old, which ages quickly."""
     if not pieces:
         return learned
     fresh = Evidence.join(pieces)
     if old := _stored_evidence(learned):
         keep = np.zeros(len(old), dtype=bool)
         for side in (True, False):
-            room = _RECENT_CLASSES - fresh.weight @ (fresh.is_seen == side)
+            room = classes - fresh.weight @ (fresh.is_seen == side)
             own = old.is_seen == side
             keep |= own & ((old.weight * own)[::-1].cumsum()[::-1] <= room + 1e-6)
         fresh = Evidence.join([old.take(keep), fresh])
