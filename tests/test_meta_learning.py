@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from synthetic import make_dataset
 
 import zslearn as zs
+from zslearn.estimators.task import Learned, Task
 from zslearn.nn.batch import Rows
 from zslearn.nn.episodes import Episode, Episodes
 from zslearn.nn.game import Game
@@ -168,3 +169,21 @@ def test_the_network_gets_a_share_where_the_closed_form_fails(monkeypatch):
     monkeypatch.setattr(zs.Gaussian, "_head", lambda *given: head(*given).take(np.arange(30)[::-1]))
     model = quick.create("meta-vgan", data.classes, quick.SMALL).fit(data.train)
     assert model.chosen_["network_share"] == 1 and model.score(data.test) > 0.5
+
+
+@pytest.mark.parametrize("method", ["meta-vgan", "zsml"])
+def test_an_inner_step_at_the_default_rate_goes_downhill_on_wide_correlated_features(method):
+    data = make_dataset(width=2048, attributes=4, rows=5)
+    task = Task(data.train.X, data.classes.rows(data.train.y), data.classes, np.zeros(30, int), 0, 0)
+    trainer = zs.create(method, data.classes, dropout=0.0, tuned=False, device="cpu")._prepare(
+        Learned(), task
+    )[1]
+    for _ in range(20):
+        trainer.step()
+    game, rows = trainer.game, np.arange(120)
+    torch.manual_seed(0)
+    before, gradients = loss_and_gradients(game, game.weights, rows)
+    for player, rate in trainer.update.rates.items():
+        stepped = game.weights | {n: game.weights[n] - rate * gradients[n] for n in game.owned[player]}
+        torch.manual_seed(0)
+        assert loss_and_gradients(game, stepped, rows)[0][player] < before[player]

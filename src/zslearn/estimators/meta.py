@@ -23,7 +23,7 @@ class MetaLearner(GenerativeClassifier):
     query_shots: Count = 3
     inner_steps: Count = 1
     generator_inner_rate: Weight = 0.01
-    discriminator_inner_rate: Weight = 0.01
+    discriminator_inner_rate: Weight = 0.001
     second_order: bool = False
     pooled: bool = True
     unadapted_weight: Weight = 0.0
