@@ -172,7 +172,7 @@ def test_the_network_gets_a_share_where_the_closed_form_fails(monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["meta-vgan", "zsml"])
-def test_an_inner_step_at_the_default_rate_goes_downhill_on_wide_correlated_features(method):
+def test_five_times_the_default_inner_rate_still_goes_downhill_on_wide_features(method):
     data = make_dataset(width=2048, attributes=4, rows=5)
     task = Task(data.train.X, data.classes.rows(data.train.y), data.classes, np.zeros(30, int), 0, 0)
     trainer = zs.create(method, data.classes, dropout=0.0, tuned=False, device="cpu")._prepare(
@@ -184,6 +184,8 @@ def test_an_inner_step_at_the_default_rate_goes_downhill_on_wide_correlated_feat
     torch.manual_seed(0)
     before, gradients = loss_and_gradients(game, game.weights, rows)
     for player, rate in trainer.update.rates.items():
-        stepped = game.weights | {n: game.weights[n] - rate * gradients[n] for n in game.owned[player]}
+        stepped = game.weights | {
+            n: game.weights[n] - 5 * rate * gradients[n] for n in game.owned[player]
+        }
         torch.manual_seed(0)
         assert loss_and_gradients(game, stepped, rows)[0][player] < before[player]
