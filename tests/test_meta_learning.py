@@ -189,3 +189,11 @@ def test_five_times_the_default_inner_rate_still_goes_downhill_on_wide_features(
         }
         torch.manual_seed(0)
         assert loss_and_gradients(game, stepped, rows)[0][player] < before[player]
+
+
+def test_adaptation_does_not_wreck_the_discriminator_on_cub(real_data):
+    cub = zs.read_dataset(real_data / "cub/resnet_logits.mat", real_data / "cub/sent_splits.mat")
+    model = zs.MetaVGAN(cub.classes, steps=100, tune=False, calibrate=False, random_state=0)
+    losses = model.fit(cub.train).losses_
+    # A constant answer of one half would score 0.5.
+    assert np.add(losses["discriminator: real"], losses["discriminator: fake"])[50:].mean() < 0.5
