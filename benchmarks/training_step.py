@@ -44,7 +44,7 @@ def main():
     print(f"{'method':12} {'eager ms':>9} {'tuned ms':>9} {'ratio':>6}")
     for method in options.method or neural:
         pair = [trainer(method, tuned, options) for tuned in (False, True)]
-        steps = max(1, round(0.15 / max(seconds(each, 2) for each in pair)))
+        steps = max(1, round(0.5 / max(seconds(each, 10) for each in pair)))
         # Alternating keeps a busy moment from landing on one side only.
         rounds = [[seconds(each, steps) for each in pair] for _ in range(5)]
         eager, tuned = map(median, zip(*rounds, strict=True))

@@ -16,7 +16,7 @@ from zslearn.core.errors import TrainingError
 from zslearn.estimators.task import Learned, Task
 from zslearn.nn.adam import Adam, AdamSettings
 from zslearn.nn.batch import Rows
-from zslearn.nn.blocks import dropout, reverse_gradient
+from zslearn.nn.blocks import cpu_dropout, reverse_gradient
 from zslearn.nn.loop import Schedule, Trainer
 from zslearn.nn.objective import Objective
 from zslearn.nn.runtime import Runtime
@@ -106,7 +106,7 @@ def test_the_tuned_step_follows_the_eager_gradient(method, device):
     task = Task(DATA.train.X, DATA.classes.rows(DATA.train.y), DATA.classes, np.zeros(30, int), 0, 0)
     gradients = []
     for tuned in (False, True):
-        sizes = quick.TINY | {"dropout": 0.0}  # a GPU draws other masks in another precision
+        sizes = quick.TINY | {"dropout": 0.0}  # the two paths draw their masks differently
         trainer = quick.create(method, DATA.classes, sizes, tuned=tuned, device=device)._prepare(
             Learned(), task
         )[1]
@@ -143,7 +143,7 @@ def test_samples_are_in_the_users_feature_space():
 
 def test_dropout_drops_its_share_and_keeps_the_mean():
     torch.manual_seed(0)
-    kept = dropout(torch.ones(301, 333), 0.3)
+    kept = cpu_dropout(torch.ones(301, 333), 0.3)
     assert (kept == 0).float().mean() == pytest.approx(0.3, abs=0.01)
     assert kept.mean() == pytest.approx(1, abs=0.01)
 

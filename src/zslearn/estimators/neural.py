@@ -22,6 +22,7 @@ from zslearn.estimators.scalers import (
 )
 from zslearn.estimators.settings import Count, Fraction, Positive, Share, Weight
 from zslearn.estimators.task import Learned, Task
+from zslearn.estimators.threads import is_small, one_blas_thread
 from zslearn.estimators.validated import Judge
 from zslearn.nn.adam import AdamSettings
 from zslearn.nn.batch import Rows
@@ -106,11 +107,13 @@ class NeuralClassifier(ScaledClassifier):
                 nest("weights", {n: w.cpu().numpy() for n, w in weights.items()})
             )
 
-        run = trainer.train(
-            f"{self.name}, {'trial run' if task.is_trial else 'training'}",
-            (lambda: judge(current())) if judge else None,
-            self._checkpoint(trainer, task),
-        )
+        # After each check, numpy's idle threads would spin on the cores that torch needs.
+        with one_blas_thread(is_small(task.X.shape[1])):
+            run = trainer.train(
+                f"{self.name}, {'trial run' if task.is_trial else 'training'}",
+                (lambda: judge(current())) if judge else None,
+                self._checkpoint(trainer, task),
+            )
         trained = current().updated(losses=run.losses)
         return trained.choosing(steps=run.best_step) if judge else trained
 

@@ -30,14 +30,14 @@ class Descriptions:
             # Each new matrix shape costs a kernel compilation, so sizes are rounded up.
             distinct = np.resize(distinct, -(-len(distinct) // _SIZE_STEP) * _SIZE_STEP)
         picked, *indices = (torch.tensor(i, device=table.device) for i in (distinct, rows, classes))
-        return cls(table[picked], *indices)
+        return cls(table.index_select(0, picked), *indices)
 
     def __len__(self) -> int:
         return len(self.rows)
 
     @property
     def per_row(self) -> Tensor:
-        return self.vectors[self.rows]
+        return self.vectors.index_select(0, self.rows)
 
     def repeat(self, times: int) -> "Descriptions":
         return replace(self, rows=self.rows.repeat(times), classes=self.classes.repeat(times))
@@ -72,7 +72,7 @@ class Rows:
     def batch(self, index: Array, shared: bool) -> Batch:
         classes = self.classes[index]
         return Batch(
-            self.x[torch.tensor(index, device=self.x.device)],
+            self.x.index_select(0, torch.tensor(index, device=self.x.device)),
             Descriptions.of(self.descriptions, classes, shared),
             torch.tensor(self.seen.cumsum()[classes] - 1, device=self.x.device),
         )

@@ -1,6 +1,6 @@
 """The networks that objectives are made of. Each computes in the precision of its weights."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import torch
@@ -17,10 +17,8 @@ def noise(rows: int, width: int, like: Tensor) -> Tensor:
     return torch.randn(rows, width, device=like.device).to(like.dtype)
 
 
-def dropout(x: Tensor, rate: float) -> Tensor:
-    """`F.dropout` from 16 random bits a unit, which on a CPU is several times faster."""
-    if x.is_cuda:
-        return F.dropout(x, rate)
+def cpu_dropout(x: Tensor, rate: float) -> Tensor:
+    """`F.dropout` from 16 random bits a unit, which is several times faster."""
     words = torch.empty(-(-x.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
     bits = words.view(torch.int16)[: x.numel()].view(x.shape)
     threshold = min(round(rate * 2**16), 2**16 - 1) - 2**15
@@ -40,6 +38,7 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         self.dropout, self.leak = dropout, leak
+        self.drop: Callable[[Tensor, float], Tensor] = F.dropout
         self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(widths))
         self.description_weight = None
         if description_width:
@@ -57,7 +56,7 @@ class Network(nn.Module):
         for layer in later:
             hidden = F.leaky_relu(hidden, self.leak) if self.leak else hidden.relu()
             if self.training and self.dropout:
-                hidden = dropout(hidden, self.dropout)
+                hidden = self.drop(hidden, self.dropout)
             hidden = layer(hidden)
         return hidden
 

@@ -12,6 +12,7 @@ from zslearn.core.errors import TrainingError, warn
 from zslearn.core.progress import progress
 from zslearn.nn.adam import Adam, AdamSettings
 from zslearn.nn.batch import Rows
+from zslearn.nn.blocks import Network, cpu_dropout
 from zslearn.nn.checkpoint import Checkpoint
 from zslearn.nn.game import Game, Update, Weights
 from zslearn.nn.objective import Objective, Terms
@@ -71,6 +72,9 @@ class Trainer:
         seed: int,
     ) -> None:
         self.objective = objective.to(runtime.device).train()
+        for module in objective.modules():
+            if isinstance(module, Network) and runtime.tuned and runtime.device.type == "cpu":
+                module.drop = cpu_dropout
         self.game = Game(objective, rows.to(runtime.device, runtime.dtype), runtime.tuned)
         self.adam = Adam(self.game.weights, schedule.adam, fused=runtime.tuned)
         self.update, self.schedule, self.runtime, self.seed = update, schedule, runtime, seed

@@ -12,7 +12,7 @@ from zslearn.core.device import has_fast_bfloat16, resolve_device
 
 @dataclass(frozen=True)
 class Runtime:
-    """`tuned` turns on bfloat16 where it is fast, fused Adam, and shared description products."""
+    """`tuned` turns on bfloat16 where it is fast, fused Adam, cheap dropout and shared products."""
 
     device: torch.device
     tuned: bool
