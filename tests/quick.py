@@ -24,4 +24,6 @@ TINY = SMALL | {"steps": 4, "task_steps": 3, "guide_epochs": 1}
 def create(method, classes, sizes=TINY, **settings):
     known = METHODS[method].load()(classes).get_params()
     sizes = {name: value for name, value in sizes.items() if name in known}
+    if "critic_steps" in known and sizes.get("steps") == SMALL["steps"]:
+        sizes["steps"] *= 3  # a Wasserstein GAN learns its conditioning slowly
     return zs.create(method, classes, **{"random_state": 0} | sizes | settings)

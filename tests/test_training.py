@@ -102,7 +102,8 @@ def test_adam_matches_the_optimiser_class(fused):
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("method", ["meta-vgan", "a-czsl", "f-clswgan", "class-norm"])
-def test_the_tuned_step_follows_the_eager_gradient(method, device):
+def test_the_tuned_step_follows_the_eager_gradient(method, device, monkeypatch):
+    monkeypatch.setattr("zslearn.methods.a_czsl._HEAD_DROPOUT", 0)
     task = Task(DATA.train.X, DATA.classes.rows(DATA.train.y), DATA.classes, np.zeros(30, int), 0, 0)
     gradients = []
     for tuned in (False, True):

@@ -13,6 +13,7 @@ from zslearn.core.types import Array
 
 _KEPT_SCORES, _KEPT_IN_FULL = 64, 32
 _LOG_TEMPERATURES = (-7.0, 4.0)
+_CLEAR_LEAD = 0.1
 _QUANTILES = 201
 _NEAR_BEST_H = 0.98
 # The share of zero-shot accuracy that is typically left at the best H, at accuracies 0 and 1.
@@ -95,7 +96,8 @@ class Outlook:
     def near_chance(self) -> bool:
         """Whole classes succeed or fail together, so the error counts classes rather than rows."""
         error = np.sqrt(self.chance * (1 - self.chance) / self.held_out_classes)
-        return bool(self.accuracy < self.chance + error)
+        # Two errors allow for tuning on the same classes, but among few classes would flag any model.
+        return bool(self.accuracy < self.chance + max(error, min(2 * error, _CLEAR_LEAD)))
 
 
 def outlook(evidence: Evidence, seen_classes: int) -> Outlook | None:
