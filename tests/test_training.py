@@ -193,3 +193,14 @@ def test_killed_training_resumes_to_the_same_model_and_refuses_changes(tmp_path,
     assert 0 < len(steps) < 150
     np.testing.assert_array_equal(resumed.predict_proba(DATA.test), unbroken.predict_proba(DATA.test))
     assert not list(tmp_path.glob("run.*"))
+
+
+@pytest.mark.filterwarnings("error:The loss term")
+@pytest.mark.parametrize(
+    "method", ["meta-vgan", "meta-cvae", "zsml", "f-clswgan", "cycle-uwgan", "a-czsl"]
+)
+def test_paper_presets_do_not_diverge_on_cub(method, real_data):
+    cub = zs.read_dataset(real_data / "cub/resnet_logits.mat", real_data / "cub/sent_splits.mat")
+    short = {"epochs": None, "steps": 15, "tasks_per_step": 2, "guide_epochs": 1, "head": "gaussian"}
+    model = quick.create(method, cub.classes, short, preset="paper-cub").fit(cub.train)
+    assert model.losses_["step"][-1] == 15
