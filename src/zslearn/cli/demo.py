@@ -12,8 +12,6 @@ from zslearn.cli.inputs import PATH
 from zslearn.cli.outputs import echo_table
 from zslearn.core.dataset import Dataset, Examples
 from zslearn.core.files import replacing
-from zslearn.core.metrics import class_accuracy, harmonic_mean
-from zslearn.core.predictor import Predictor
 from zslearn.core.spreadsheet import write_table
 from zslearn.core.types import Array, Json
 from zslearn.data.vectors import write_examples
@@ -48,6 +46,7 @@ def command(out: Path, seed: int) -> None:
         f"The other {letters - seen} have none:\n"
         f"{FEATURED} must follow from {', '.join(FEATURED_FROM)} and the like.\n"
     )
+    from zslearn.evaluation.protocols import score
     from zslearn.methods.factory import create
     from zslearn.report.letters import save_picture
 
@@ -57,7 +56,9 @@ def command(out: Path, seed: int) -> None:
         model = create(method, dataset.classes, random_state=seed, **settings)
         start = time.perf_counter()
         models.append(model.fit(train))
-        rows.append((method, *_scores(model.predictor_, test), f"{time.perf_counter() - start:.1f} s"))
+        seconds, figures = time.perf_counter() - start, score(model.predictor_, test)
+        scores = (f"{figures[name]:.1f}" for name in ("zsl", "unseen", "seen", "h"))
+        rows.append((method, *scores, f"{seconds:.1f} s"))
     echo_table([*rows, ("chance", f"{100 / (letters - seen):.1f}", *[f"{100 / letters:.1f}"] * 3, "")])
     click.echo(
         "\nPercent right on new drawings. ZSL: unseen letters, among the unseen.\n"
@@ -73,17 +74,6 @@ def command(out: Path, seed: int) -> None:
     for line in _NEXT_COMMANDS:
         click.echo(f"  zslearn {line.replace('{}', shlex.quote(str(out)))}")
     click.echo("\nThen on your own data:\n  zslearn fit photos/ --classes classes.csv --out my.zsl")
-
-
-def _scores(predictor: Predictor, test: Examples) -> list[str]:
-    truth = predictor.classes.rows(test.labels)
-    of_seen = predictor.seen[truth]
-    zsl, unseen, seen = (
-        100
-        * class_accuracy(truth[rows], predictor.classes.rows(predictor.predict(test.X[rows], among)))
-        for rows, among in ((~of_seen, "unseen"), (~of_seen, "all"), (of_seen, "all"))
-    )
-    return [f"{score:.1f}" for score in (zsl, unseen, seen, harmonic_mean(unseen, seen))]
 
 
 def _save_data(dataset: Dataset, test: Examples, new_drawings: Array, out: Path) -> None:

@@ -10,8 +10,6 @@ from zslearn.cli.outputs import require_output
 from zslearn.core.errors import InputError
 from zslearn.core.model_file import load_predictor
 
-_XLSA17_FILES = ("res101.mat", "att_splits.mat")
-
 
 @click.command()
 @dataset_options
@@ -35,14 +33,14 @@ def command(data: tuple[Path, ...], out: Path, **reading: Any) -> None:
         export_onnx(load_predictor(data[0]), out)
         click.echo(f"Saved {out}, and checked its scores with onnxruntime.")
         return
-    from zslearn.data.xlsa17 import write_xlsa17
+    from zslearn.data.xlsa17 import FEATURES_FILE, SPLITS_FILE, write_xlsa17
 
     if data[0].suffix.lower() == ".zsl":
         raise InputError(f"A model is exported as ONNX. Give --out {out.stem}.onnx.")
     if out.is_file():
         raise InputError(f"{out} is a file. A data set is exported to a folder.")
     if out.is_dir():
-        for name in _XLSA17_FILES:
+        for name in (FEATURES_FILE, SPLITS_FILE):
             require_output(out / name, [data, *reading.values()])
     for path in write_xlsa17(load_dataset(data, **reading), out):
         click.echo(f"Saved {path}")

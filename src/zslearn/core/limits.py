@@ -1,10 +1,11 @@
-"""Sizes past which input is refused before anything large is allocated."""
+"""Sizes past which input is refused, and the fewest classes that can be tuned on."""
 
 from zslearn.core.errors import InputError
 
 MAX_CLASSES = 100_000
 MAX_WIDTH = 16_384
 MAX_MAGNITUDE = 1e15  # squares must stay finite in float32
+FEWEST_CLASSES_TO_HOLD_OUT = 4
 
 
 def require_within(size: int, limit: int, what: str, remedy: str) -> None:

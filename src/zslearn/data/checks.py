@@ -12,7 +12,7 @@ from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError, ZslearnWarning, listing
 from zslearn.core.features import require_finite, row_chunks
 from zslearn.core.files import PathLike, require_writable
-from zslearn.core.limits import MAX_MAGNITUDE
+from zslearn.core.limits import FEWEST_CLASSES_TO_HOLD_OUT, MAX_MAGNITUDE
 from zslearn.core.names import as_name
 from zslearn.core.progress import progress
 from zslearn.core.spreadsheet import write_table
@@ -24,7 +24,6 @@ from zslearn.data.problems import naming
 from zslearn.data.unencoded import Found, Unencoded
 
 _NEGLIGIBLE_SPREAD = 1e-8
-_FEWEST_SEEN = 4
 _MOST_ROWS = 20
 
 
@@ -167,6 +166,6 @@ def _description_warnings(table: ClassTable, seen: Array) -> list[str]:
                 "These attributes vary only among classes with no examples, so what they mean "
                 f"cannot be learned: {listing(names[unlearnable])}."
             )
-        if seen.sum() < _FEWEST_SEEN:
+        if seen.sum() < FEWEST_CLASSES_TO_HOLD_OUT:
             notes.append(f"With examples of only {seen.sum()} of the classes, transfer will be weak.")
     return notes

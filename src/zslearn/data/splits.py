@@ -18,7 +18,17 @@ def draw_shots(y: ArrayLike, shots: int, seed: int | None = None) -> Array:
     """
     if shots < 1:
         raise InputError(f"The number of examples a class must be at least 1, not {shots}.")
-    _, classes, counts = np.unique(np.ravel(y), return_inverse=True, return_counts=True)
-    order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
-    rank_in_class = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return np.sort(order[rank_in_class < shots])
+    classes = np.unique(np.ravel(y), return_inverse=True)[1]
+    return np.flatnonzero(random_ranks(classes, np.random.default_rng(seed)) < shots)
+
+
+def random_ranks(y: Array, rng: np.random.Generator) -> Array:
+    return ranks_within_class(y, rng.random(len(y)))
+
+
+def ranks_within_class(y: Array, keys: Array) -> Array:
+    """Each row's place among its class's rows, by increasing key and from 0."""
+    order = np.lexsort((keys, y))
+    ranks = np.empty(len(y), dtype=np.int64)
+    ranks[order] = np.arange(len(y)) - np.searchsorted(y[order], y[order])
+    return ranks

@@ -20,6 +20,7 @@ from zslearn.core.errors import InputError, ModelFileError, TrainingError, listi
 from zslearn.core.features import as_features, require_finite
 from zslearn.core.files import PathLike, locked, remove_scratch
 from zslearn.core.head import Head
+from zslearn.core.limits import FEWEST_CLASSES_TO_HOLD_OUT
 from zslearn.core.metrics import class_accuracy
 from zslearn.core.model_file import ModelFile, read_model, write_model
 from zslearn.core.predictor import Among, Calibration, Predictor
@@ -28,8 +29,6 @@ from zslearn.estimators.calibration import Evidence, Outlook, calibrate, outlook
 from zslearn.estimators.course import Course
 from zslearn.estimators.settings import Count, Whole, check_settings
 from zslearn.estimators.task import Learned, Task
-
-FEWEST_CLASSES_TO_HOLD_OUT = 4
 
 
 @dataclass(eq=False, repr=False)

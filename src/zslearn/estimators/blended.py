@@ -13,6 +13,7 @@ from zslearn.core.head import Head, RowScaling
 from zslearn.core.types import Array
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.estimators.calibration import Evidence
+from zslearn.estimators.gaussian.statistics import SCALINGS
 from zslearn.estimators.generative import GenerativeClassifier
 from zslearn.estimators.scalers import unpack_scalers
 from zslearn.estimators.settings import Share
@@ -62,13 +63,9 @@ class BlendedClassifier(GenerativeClassifier):
         }
         return trained.choosing(network_share=max(merits, key=merits.__getitem__))
 
-    def _row_scaling(self, learned: Learned, task: Task) -> RowScaling | None:
+    def _row_scaling(self, learned: Learned) -> RowScaling | None:
         closed = _closed_part(learned)
-        return (
-            self._closed_form(closed)._head(closed, task.table, task.counts).scaling
-            if closed.arrays
-            else None
-        )
+        return SCALINGS[closed.notes["chosen"]["scaling"]] if closed.arrays else None
 
     def _head(self, learned: Learned, table: ClassTable, counts: Array) -> Head:
         share, closed = self._share(learned), _closed_part(learned)

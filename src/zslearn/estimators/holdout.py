@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from zslearn.core.limits import FEWEST_CLASSES_TO_HOLD_OUT
 from zslearn.core.types import Array
-from zslearn.estimators.base import FEWEST_CLASSES_TO_HOLD_OUT
+from zslearn.data.splits import random_ranks
 from zslearn.estimators.task import Task
 
 _SHARE = 0.2
@@ -43,15 +44,3 @@ def hold_out(task: Task, whole_classes: bool) -> Holdout:
 def rows_to_score(classes: int) -> int:
     """The most rows of one class that are worth scoring."""
     return max(1, _MOST_SCORED_ROWS // classes)
-
-
-def random_ranks(y: Array, rng: np.random.Generator) -> Array:
-    return ranks_within_class(y, rng.random(len(y)))
-
-
-def ranks_within_class(y: Array, keys: Array) -> Array:
-    """Each row's place among its class's rows, by increasing key and from 0."""
-    order = np.lexsort((keys, y))
-    ranks = np.empty(len(y), dtype=np.int64)
-    ranks[order] = np.arange(len(y)) - np.searchsorted(y[order], y[order])
-    return ranks

@@ -6,7 +6,7 @@ import numpy as np
 
 from zslearn.core.arrays import nest, section
 from zslearn.core.types import Array, Arrays
-from zslearn.estimators.holdout import ranks_within_class
+from zslearn.data.splits import ranks_within_class
 
 Memory: TypeAlias = Literal["replay", "reservoir", "ring", "mean", "none"]
 KEEPS_ROWS = ("reservoir", "ring", "mean")

@@ -31,13 +31,13 @@ class ScaledClassifier(ValidatedClassifier):
     def _head(self, learned: Learned, table: ClassTable, counts: Array) -> Head:
         return unpack_scalers(learned.arrays)[0].before(self._scaled_head(learned, table))
 
-    def _row_scaling(self, learned: Learned, task: Task) -> RowScaling | None:
+    def _row_scaling(self, learned: Learned) -> RowScaling | None:
         """A row scaling that overrides the one that `scaling` implies."""
         return None
 
     def _with_scalers(self, learned: Learned, task: Task) -> Learned:
         if task.number:
             return learned
-        features = FeatureScaler.fit(task.X, self.scaling, self._row_scaling(learned, task))
+        features = FeatureScaler.fit(task.X, self.scaling, self._row_scaling(learned))
         descriptions = DescriptionScaler.fit(task.table, task.seen, self.description_scaling)
         return learned.updated(pack_scalers(features, descriptions))

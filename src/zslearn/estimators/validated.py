@@ -11,9 +11,10 @@ from zslearn.core.arrays import nest, section
 from zslearn.core.classes import ClassTable
 from zslearn.core.features import row_chunks
 from zslearn.core.types import Array
+from zslearn.data.splits import random_ranks
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.estimators.calibration import Evidence
-from zslearn.estimators.holdout import Holdout, hold_out, random_ranks, rows_to_score
+from zslearn.estimators.holdout import Holdout, hold_out, rows_to_score
 from zslearn.estimators.task import Learned, Task
 
 Judge: TypeAlias = Callable[[Learned], float]

@@ -10,7 +10,7 @@ import numpy as np
 from zslearn.core.dataset import Dataset, Examples
 from zslearn.core.errors import InputError
 from zslearn.core.types import Array
-from zslearn.data.splits import draw_shots
+from zslearn.data.splits import draw_shots, random_ranks
 
 HELD_OUT_SHARE = 0.2
 
@@ -89,8 +89,5 @@ def _some_classes(names: Array, rng: np.random.Generator) -> Array:
 def _some_rows_of_each_class(names: Array, rng: np.random.Generator) -> Array:
     """A mask. Every class keeps a training row, and gives a test row if it has two."""
     _, y, counts = np.unique(names, return_inverse=True, return_counts=True)
-    order = np.lexsort((rng.random(len(y)), y))
-    rank = np.empty(len(y), dtype=np.int64)
-    rank[order] = np.arange(len(y)) - (counts.cumsum() - counts)[y[order]]
     quota = np.minimum(np.maximum(np.round(HELD_OUT_SHARE * counts), 1), counts - 1)
-    return np.asarray(rank < quota[y])
+    return np.asarray(random_ranks(y, rng) < quota[y])

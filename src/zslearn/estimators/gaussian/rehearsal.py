@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from zslearn.core.limits import FEWEST_CLASSES_TO_HOLD_OUT
 from zslearn.core.types import Array
-from zslearn.estimators.base import FEWEST_CLASSES_TO_HOLD_OUT
 from zslearn.estimators.calibration import Evidence
 from zslearn.estimators.gaussian.spreads import Spreads
 from zslearn.estimators.gaussian.transfer import Transfer
