@@ -31,7 +31,6 @@ class Evidence:
 
     best_seen: Array
     best_unseen: Array
-    own_score: Array
     is_seen: Array
     credit: Array
     weight: Array
@@ -48,7 +47,6 @@ class Evidence:
         return cls(
             best_seen,
             best_unseen,
-            own_score,
             is_seen,
             credit=(own_score >= own_side[:, 0]) / ties,
             weight=class_weights(y) * len(np.unique(y)),
