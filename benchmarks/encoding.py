@@ -1,6 +1,6 @@
 """Encoding speed and fidelity against a plain float32 transformers loop.
 
-    python benchmarks/encoding.py DATA_FOLDER [--images 96] [--texts 2000]
+    python benchmarks/encoding.py DATA_FOLDER [--images 96] [--texts 2000] [--device cuda]
 
 DATA_FOLDER holds birds/ and clinc150/. Both sides read the same inputs, with the model already
 loaded; ours starts from an empty cache and pays for filling it.
@@ -27,12 +27,13 @@ BATCH = 32
 clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
 
 
-def plain_images(folder):
-    model = AutoModel.from_pretrained(folder).eval()
+def plain_images(folder, device):
+    model = AutoModel.from_pretrained(folder, dtype=torch.float32).eval().to(device)
     processor = AutoImageProcessor.from_pretrained(folder)
 
     def encode(paths):
-        output = model(**processor([Image.open(p).convert("RGB") for p in paths], return_tensors="pt"))
+        batch = processor([Image.open(p).convert("RGB") for p in paths], return_tensors="pt")
+        output = model(**batch.to(device))
         if model.config.model_type == "vit":  # its checkpoints have no trained pooler
             return output.last_hidden_state[:, 0]
         return output.pooler_output.flatten(1)
@@ -40,13 +41,14 @@ def plain_images(folder):
     return encode
 
 
-def plain_texts(folder, prefix):
-    model, tokenizer = AutoModel.from_pretrained(folder).eval(), AutoTokenizer.from_pretrained(folder)
+def plain_texts(folder, prefix, device):
+    model = AutoModel.from_pretrained(folder, dtype=torch.float32).eval().to(device)
+    tokenizer = AutoTokenizer.from_pretrained(folder)
 
     def encode(texts):
         batch = tokenizer(
             [prefix + t for t in texts], padding=True, truncation=True, return_tensors="pt"
-        )
+        ).to(device)
         return (model(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1)
 
     return encode
@@ -58,13 +60,13 @@ def timed(work):
 
 
 @torch.inference_mode()
-def compare(encoder, inputs, plain, ours):
+def compare(encoder, inputs, plain, ours, device):
     warm_up, inputs = inputs[:8], inputs[8:]
-    plain(warm_up), ours(warm_up, encoder, device="cpu")
+    plain(warm_up), ours(warm_up, encoder, device=device)
     batches = [inputs[start : start + BATCH] for start in range(0, len(inputs), BATCH)]
-    expected, reference = timed(lambda: torch.cat([plain(batch) for batch in batches]))
-    found, fresh = timed(lambda: ours(inputs, encoder, device="cpu").X)
-    _, cached = timed(lambda: ours(inputs, encoder, device="cpu"))
+    expected, reference = timed(lambda: torch.cat([plain(batch) for batch in batches]).cpu())
+    found, fresh = timed(lambda: ours(inputs, encoder, device=device).X)
+    _, cached = timed(lambda: ours(inputs, encoder, device=device))
     cosines = torch.cosine_similarity(expected, torch.from_numpy(found))
     print(
         f"{encoder.name}, {len(inputs)} {encoder.kind}s: plain {reference:.2f} s, ours {fresh:.2f} s "
@@ -80,20 +82,20 @@ def main():
     parser.add_argument("--texts", type=int, default=2000)
     parser.add_argument("--image-encoder")
     parser.add_argument("--text-encoder")
+    parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
     rng = np.random.default_rng(0)
     if options.images:
-        photos = rng.permutation(sorted(map(str, options.data.glob("birds/train/*/*")))).tolist()
+        photos = rng.permutation(sorted(map(str, options.data.glob("birds/*/*/*")))).tolist()
         encoder = identify(options.image_encoder, "image")
-        compare(
-            encoder, photos[: options.images + 8], plain_images(model_folder(encoder)), encode_images
-        )
+        plain = plain_images(model_folder(encoder), options.device)
+        compare(encoder, photos[: options.images + 8], plain, encode_images, options.device)
     if options.texts:
         with (options.data / "clinc150/train.csv").open(encoding="utf-8", newline="") as file:
             texts = rng.permutation([row["text"] for row in csv.DictReader(file)]).tolist()
         encoder = identify(options.text_encoder, "text")
-        plain = plain_texts(model_folder(encoder), family_prefix(encoder.name))
-        compare(encoder, texts[: options.texts + 8], plain, encode_texts)
+        plain = plain_texts(model_folder(encoder), family_prefix(encoder.name), options.device)
+        compare(encoder, texts[: options.texts + 8], plain, encode_texts, options.device)
 
 
 if __name__ == "__main__":

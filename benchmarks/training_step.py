@@ -48,7 +48,7 @@ def main():
         # Alternating keeps a busy moment from landing on one side only.
         rounds = [[seconds(each, steps) for each in pair] for _ in range(5)]
         eager, tuned = map(median, zip(*rounds, strict=True))
-        print(f"{method:12} {eager * 1e3:9.1f} {tuned * 1e3:9.1f} {eager / tuned:6.1f}", flush=True)
+        print(f"{method:12} {eager * 1e3:9.2f} {tuned * 1e3:9.2f} {eager / tuned:6.1f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,13 +11,13 @@ from synthetic import make_dataset
 import zslearn as zs
 from zslearn.estimators.task import Learned, Task
 from zslearn.nn.batch import Rows
-from zslearn.nn.episodes import Episode, Episodes
+from zslearn.nn.episodes import Episodes
 from zslearn.nn.game import Game
 from zslearn.nn.maml import MetaUpdate
 from zslearn.nn.objective import Problem
 
 CLASSES = np.repeat(np.arange(6), 4)
-EPISODE = Episode(np.arange(12), np.arange(12, 24))
+EPISODE = SUPPORT, QUERY = torch.arange(24).chunk(2)
 PLAYERS = ("generator", "discriminator")
 RATES = {"generator": 0.3, "discriminator": 0.2}
 
@@ -50,13 +50,13 @@ def loss_and_gradients(game, weights, rows):
 def after_adaptation(game, weights, inner_steps, rates=RATES):
     torch.manual_seed(1)
     for _ in range(inner_steps):
-        _, gradients = loss_and_gradients(game, weights, EPISODE.support)
+        _, gradients = loss_and_gradients(game, weights, SUPPORT)
         weights = {
             name: weights[name] - rates.get(player, 0) * gradients[name]
             for player in PLAYERS
             for name in game.owned[player]
         }
-    return loss_and_gradients(game, weights, EPISODE.query)
+    return loss_and_gradients(game, weights, QUERY)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,9 @@ def after_adaptation(game, weights, inner_steps, rates=RATES):
 def test_second_order_gradient_matches_finite_differences(gan_loss, inner_steps):
     game = make_game(gan_loss)
     torch.manual_seed(1)
-    found, _ = make_update(inner_steps=inner_steps, second_order=True).gradients(game, EPISODE, PLAYERS)
+    found, _ = make_update(inner_steps=inner_steps, second_order=True).gradients(
+        game, *EPISODE, PLAYERS
+    )
     for player in PLAYERS:
         direction = {name: torch.randn_like(game.weights[name]) for name in game.owned[player]}
         ends = [
@@ -84,7 +86,7 @@ def test_first_order_gradient_is_the_query_gradient_at_the_adapted_weights():
     game = make_game()
     before = {name: weight.clone() for name, weight in game.weights.items()}
     torch.manual_seed(1)
-    found, _ = make_update(inner_steps=2).gradients(game, EPISODE, PLAYERS)
+    found, _ = make_update(inner_steps=2).gradients(game, *EPISODE, PLAYERS)
     torch.testing.assert_close(found, after_adaptation(game, game.weights, 2)[1])
     torch.testing.assert_close(game.weights, before)
 
@@ -92,10 +94,10 @@ def test_first_order_gradient_is_the_query_gradient_at_the_adapted_weights():
 def test_a_player_without_meta_learning_is_not_adapted_and_sees_both_sets():
     game, rates = make_game(), {"generator": 0.3}
     torch.manual_seed(1)
-    found, _ = make_update(rates=rates).gradients(game, EPISODE, PLAYERS)
+    found, _ = make_update(rates=rates).gradients(game, *EPISODE, PLAYERS)
     query = after_adaptation(game, game.weights, 1, rates)[1]
     torch.manual_seed(1)
-    support = loss_and_gradients(game, game.weights, EPISODE.support)[1]
+    support = loss_and_gradients(game, game.weights, SUPPORT)[1]
     expected = query | {name: (query[name] + support[name]) / 2 for name in game.owned["discriminator"]}
     torch.testing.assert_close(found, expected)
 
@@ -103,47 +105,57 @@ def test_a_player_without_meta_learning_is_not_adapted_and_sees_both_sets():
 def test_the_unadapted_query_loss_is_added_with_its_weight():
     game = make_game()
     torch.manual_seed(1)
-    found, _ = make_update(unadapted_weight=0.5).gradients(game, EPISODE, PLAYERS)
+    found, _ = make_update(unadapted_weight=0.5).gradients(game, *EPISODE, PLAYERS)
     adapted = after_adaptation(game, game.weights, 1)[1]
-    unadapted = loss_and_gradients(game, game.weights, EPISODE.query)[1]
+    unadapted = loss_and_gradients(game, game.weights, QUERY)[1]
     torch.testing.assert_close(found, {name: adapted[name] + 0.5 * unadapted[name] for name in found})
 
 
 def test_per_task_updates_average_the_tasks():
     game, update = make_game(), make_update(tasks=3, pooled=False)
     torch.manual_seed(1)
-    found, _ = update(game, PLAYERS, np.random.default_rng(0))
+    found, _ = update(game, PLAYERS, list(map(torch.tensor, update.draw(np.random.default_rng(0)))))
     torch.manual_seed(1)
-    rng = np.random.default_rng(0)
-    each = [update.gradients(game, episode, PLAYERS)[0] for episode in update.episodes.draw(3, rng)]
+    support, query = map(torch.tensor, update.episodes.draw(3, np.random.default_rng(0)))
+    each = [update.gradients(game, support[task], query[task], PLAYERS)[0] for task in range(3)]
     torch.testing.assert_close(found, {name: sum(g[name] for g in each) / 3 for name in found})
 
 
 @given(st.lists(st.integers(1, 12), min_size=2, max_size=30), st.integers(0, 99))
-def test_episodes_have_disjoint_classes_and_shrink_to_what_exists(counts, seed):
+def test_episodes_have_disjoint_classes_of_equal_weight_and_repeat_no_row_needlessly(counts, seed):
     rng = np.random.default_rng(seed)
     y = rng.permutation(np.repeat(np.arange(len(counts)), counts))
-    (episode,) = Episodes(y, 10, 5, 3, disjoint=True).draw(1, rng)
-    assert not set(y[episode.support]) & set(y[episode.query])
-    for rows, shots in ((episode.support, 5), (episode.query, 3)):
+    (support,), (query,) = Episodes(y, 10, 5, 3, disjoint=True).draw(1, rng)
+    assert not set(y[support]) & set(y[query])
+    for rows, shots in ((support, 5), (query, 3)):
         classes, drawn = np.unique(y[rows], return_counts=True)
-        assert len(classes) == min(10, len(counts) // 2) and len(set(rows)) == len(rows)
-        assert drawn.tolist() == [min(shots, counts[c]) for c in classes]
+        assert drawn.tolist() == [min(shots, max(counts))] * min(10, len(counts) // 2)
+        assert len(set(rows)) == sum(min(shots, counts[c]) for c in classes)
+
+
+@pytest.mark.parametrize("rows", [3, 9, 30])
+def test_every_row_of_a_class_is_as_likely_in_an_episode(rows):
+    y = np.repeat([0, 1], [rows, 40])
+    episodes, rng = Episodes(y, 1, 5, 3, disjoint=True), np.random.default_rng(0)
+    for side in zip(*(episodes.draw(2000, rng) for _ in range(20)), strict=True):
+        times = np.bincount(np.ravel(side))[:rows]
+        np.testing.assert_allclose(times, times.mean(), rtol=0.1)
 
 
 def test_shared_episodes_query_other_rows_of_the_support_classes():
     y = np.repeat(np.arange(30), 8)
-    (episode,) = Episodes(y, 10, 5, 3, disjoint=False).draw(1, np.random.default_rng(0))
-    assert set(y[episode.support]) == set(y[episode.query])
-    assert not set(episode.support) & set(episode.query)
+    (support,), (query,) = Episodes(y, 10, 5, 3, disjoint=False).draw(1, np.random.default_rng(0))
+    assert set(y[support]) == set(y[query])
+    assert not set(support) & set(query)
 
 
 def test_a_pooled_step_keeps_its_query_classes_out_of_every_support_set():
     y = np.repeat(np.arange(40), 5)
+    update = MetaUpdate(Episodes(y, 10, 5, 3, True), 4, RATES)
     for seed in range(20):
-        pooled = Episode.pool(Episodes(y, 10, 5, 3, True).draw(4, np.random.default_rng(seed)))
-        assert not set(y[pooled.support]) & set(y[pooled.query])
-        assert (len(pooled.support), len(pooled.query)) == (200, 120)
+        support, query = update.draw(np.random.default_rng(seed))
+        assert not set(y[support]) & set(y[query])
+        assert (len(support), len(query)) == (200, 120)
 
 
 def test_the_blend_runs_from_the_closed_form_to_the_network():
@@ -180,7 +192,7 @@ def test_five_times_the_default_inner_rate_still_goes_downhill_on_wide_features(
     )[1]
     for _ in range(20):
         trainer.step()
-    game, rows = trainer.game, np.arange(120)
+    game, rows = trainer.game, torch.arange(120)
     torch.manual_seed(0)
     before, gradients = loss_and_gradients(game, game.weights, rows)
     for player, rate in trainer.update.rates.items():

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -113,7 +114,8 @@ def test_the_tuned_step_follows_the_eager_gradient(method, device, monkeypatch):
         )[1]
         rng = np.random.default_rng(0)
         with trainer.runtime.seeded(rng):
-            found, _ = trainer.update(trainer.game, trainer.objective.rounds[0], rng)
+            batches = [torch.tensor(rows, device=device) for rows in trainer.update.draw(rng)]
+            found, _ = trainer.update(trainer.game, trainer.objective.rounds[0], batches)
         gradients.append(torch.cat([gradient.ravel() for gradient in found.values()]))
     assert torch.cosine_similarity(*gradients, dim=0) > 0.98
 
@@ -130,6 +132,16 @@ def test_each_head_classifies_generated_features(head, device):
     }
     model = quick.create("cvae", DATA.classes, quick.SMALL, **settings).fit(DATA.train)
     assert model.score(DATA.test) > 0.4  # chance is 1/30
+
+
+def test_fits_in_threads_equal_fits_in_turn():
+    def probabilities(seed):
+        model = quick.create("cvae", DATA.classes, steps=40, tune=False, random_state=seed)
+        return model.fit(DATA.train).predict_proba(DATA.test)
+
+    with ThreadPoolExecutor(3) as pool:
+        together = list(pool.map(probabilities, range(3)))
+    np.testing.assert_allclose(together, list(map(probabilities, range(3))), atol=1e-4)
 
 
 def test_samples_are_in_the_users_feature_space():

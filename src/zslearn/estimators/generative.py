@@ -77,7 +77,7 @@ class GenerativeClassifier(NeuralClassifier):
         objective, problem = self._restore(learned, table)
 
         def generate(z: Array, y: Array) -> Array:
-            a = Descriptions.of(problem.descriptions, y)
+            a = Descriptions.of(problem.descriptions, torch.tensor(y))
             return cast(GenerativeObjective, objective).sample(torch.from_numpy(z), a).numpy()
 
         return generate, problem.width

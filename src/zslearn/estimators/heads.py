@@ -14,6 +14,7 @@ from zslearn.estimators.scatter import Scatter
 from zslearn.nn.adam import AdamSettings
 from zslearn.nn.batch import Batch, Rows
 from zslearn.nn.blocks import Network
+from zslearn.nn.graphs import recordable
 from zslearn.nn.loop import Schedule, Trainer
 from zslearn.nn.objective import Losses, Objective
 from zslearn.nn.runtime import Runtime
@@ -41,6 +42,7 @@ class ClassifierPlan:
     adam: AdamSettings
 
 
+@recordable
 class _Classifier(Objective):
     def __init__(self, width: int, classes: int, plan: ClassifierPlan) -> None:
         super().__init__()

@@ -14,6 +14,7 @@ from zslearn.estimators.settings import Count, Weight
 from zslearn.estimators.variational import VariationalClassifier
 from zslearn.nn.batch import Batch, Descriptions
 from zslearn.nn.blocks import Network, noise, reverse_gradient
+from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import cross_entropy
 from zslearn.nn.objective import Losses, Objective, Problem
 from zslearn.nn.vae import Cvae
@@ -57,6 +58,7 @@ class ACZSL(VariationalClassifier):
         return min([epochs, *(cut[column] for cut in self.shorter_from or () if task_number >= cut[0])])
 
 
+@recordable
 class SharedAndPrivate(Cvae):
     """The module itself is the shared CVAE. Of each private one, only the decoder outlasts its task."""
 

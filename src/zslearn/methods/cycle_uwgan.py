@@ -11,6 +11,7 @@ from torch import Tensor
 
 from zslearn.estimators.wasserstein import WassersteinClassifier
 from zslearn.nn.batch import Batch, Descriptions
+from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import squared_error
 from zslearn.nn.objective import Objective, Problem, Terms
 from zslearn.nn.wgan import GuidedWgan, WganShape
@@ -28,6 +29,7 @@ class CycleUWGAN(WassersteinClassifier):
         return CycleWgan(problem, self._shape(problem), self.unseen_cycle)
 
 
+@recordable
 class CycleWgan(GuidedWgan):
     unseen: Tensor
 
@@ -44,7 +46,8 @@ class CycleWgan(GuidedWgan):
     def generator_terms(self, fake: Tensor, batch: Batch) -> Terms:
         terms = super().generator_terms(fake, batch)
         if len(self.unseen):
-            a = Descriptions.of(self.unseen, torch.randint(len(self.unseen), (len(fake),)).numpy())
+            classes = torch.randint(len(self.unseen), (len(fake),), device=fake.device)
+            a = Descriptions.of(self.unseen, classes)
             error = self.cycle_error(self.generator.from_prior(a), a)
             terms["unseen cycle"] = self.shape.guide_weight * error
         return terms

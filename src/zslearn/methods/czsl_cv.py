@@ -15,6 +15,7 @@ from zslearn.estimators.settings import Count, Weight
 from zslearn.estimators.variational import VariationalClassifier
 from zslearn.nn.batch import Batch
 from zslearn.nn.blocks import draw
+from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import precise
 from zslearn.nn.objective import Losses, Objective, Problem
 from zslearn.nn.vae import Cvae, VaeShape
@@ -37,6 +38,7 @@ class CZSLCV(VariationalClassifier):
         return DistilledCvae(problem, self._shape, self.distillation_weight)
 
 
+@recordable
 class DistilledCvae(Cvae):
     transient = ("teacher",)
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from zslearn.estimators.settings import Weight
 from zslearn.estimators.wasserstein import WassersteinClassifier
 from zslearn.nn.batch import Batch
+from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import cross_entropy
 from zslearn.nn.objective import Objective, Problem
 from zslearn.nn.wgan import GuidedWgan
@@ -25,6 +26,7 @@ class FCLSWGAN(WassersteinClassifier):
         return ClassifiedWgan(problem, self._shape(problem), problem.seen_count)
 
 
+@recordable
 class ClassifiedWgan(GuidedWgan):
     def guide_error(self, x: Tensor, batch: Batch) -> Tensor:
         return cross_entropy(self.guide(x), batch.y)

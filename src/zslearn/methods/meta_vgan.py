@@ -17,6 +17,7 @@ from zslearn.estimators.variational import VariationalClassifier
 from zslearn.methods.gaussian import Gaussian
 from zslearn.nn.batch import Batch
 from zslearn.nn.blocks import Network, draw, noise
+from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import GanLoss, gradient_penalty, judged_as
 from zslearn.nn.objective import Losses, Objective, Problem
 from zslearn.nn.vae import Cvae
@@ -41,6 +42,7 @@ class MetaVGAN(BlendedClassifier, MetaLearner, VariationalClassifier):
         return Gaussian(self.classes, scaling=learned.notes.get("chosen", {}).get("scaling", "auto"))
 
 
+@recordable
 class VaeGan(Cvae):
     transient = ("discriminator",)
 

@@ -10,6 +10,7 @@ from zslearn.estimators.settings import Weight
 from zslearn.estimators.variational import VariationalClassifier
 from zslearn.nn.batch import Batch
 from zslearn.nn.blocks import Network
+from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import kl_from_prior, squared_error
 from zslearn.nn.objective import Losses, Objective, Problem
 from zslearn.nn.vae import Cvae
@@ -27,6 +28,7 @@ class SEGZSL(VariationalClassifier):
         return CvaeWithFeedback(problem, self)
 
 
+@recordable
 class CvaeWithFeedback(Cvae):
     transient = ("regressor",)
 

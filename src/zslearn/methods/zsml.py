@@ -12,6 +12,7 @@ from zslearn.estimators.meta import MetaLearner
 from zslearn.estimators.settings import Count, Fraction, Share, Weight
 from zslearn.nn.batch import Batch
 from zslearn.nn.blocks import Generator, Network
+from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import cross_entropy, judged_as
 from zslearn.nn.objective import GenerativeObjective, Losses, Objective, Problem
 from zslearn.nn.wgan import LEAK
@@ -34,6 +35,7 @@ class ZSML(MetaLearner):
         return AuxiliaryGan(problem, self)
 
 
+@recordable
 class AuxiliaryGan(GenerativeObjective):
     """The classifier learns from real rows, as part of the discriminator's player."""
 

@@ -1,10 +1,12 @@
 """Training rows on a device, and the batches cut from them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from zslearn.core.types import Array
 
@@ -23,14 +25,15 @@ class Descriptions:
     classes: Tensor
 
     @classmethod
-    def of(cls, table: Tensor, classes: Array, shared: bool = True) -> "Descriptions":
-        distinct, rows = classes, np.arange(len(classes))
-        if shared:
-            distinct, rows = np.unique(classes, return_inverse=True)
+    def of(cls, table: Tensor, classes: Tensor, shared: bool = True) -> "Descriptions":
+        """On a GPU nothing is shared: finding the distinct classes would cost more than it saves."""
+        if shared and classes.is_cpu:
+            distinct, rows = classes.unique(return_inverse=True)
             # Each new matrix shape costs a kernel compilation, so sizes are rounded up.
-            distinct = np.resize(distinct, -(-len(distinct) // _SIZE_STEP) * _SIZE_STEP)
-        picked, *indices = (torch.tensor(i, device=table.device) for i in (distinct, rows, classes))
-        return cls(table.index_select(0, picked), *indices)
+            distinct = F.pad(distinct, (0, -len(distinct) % _SIZE_STEP))
+        else:
+            distinct, rows = classes, torch.arange(len(classes), device=classes.device)
+        return cls(table.index_select(0, distinct), rows, classes)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -69,10 +72,12 @@ class Rows:
             self, x=self.x.to(device, dtype), descriptions=self.descriptions.to(device, dtype)
         )
 
-    def batch(self, index: Array, shared: bool) -> Batch:
-        classes = self.classes[index]
-        return Batch(
-            self.x.index_select(0, torch.tensor(index, device=self.x.device)),
-            Descriptions.of(self.descriptions, classes, shared),
-            torch.tensor(self.seen.cumsum()[classes] - 1, device=self.x.device),
-        )
+    def batch(self, index: Tensor, shared: bool) -> Batch:
+        classes, y = self._labels.index_select(1, index)
+        a = Descriptions.of(self.descriptions, classes, shared)
+        return Batch(self.x.index_select(0, index), a, y)
+
+    @cached_property
+    def _labels(self) -> Tensor:
+        labels = np.stack([self.classes, self.seen.cumsum()[self.classes] - 1])
+        return torch.tensor(labels, dtype=torch.int64, device=self.x.device)

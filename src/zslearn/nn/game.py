@@ -1,7 +1,7 @@
 """An objective's losses and gradients as functions of weights."""
 
-from collections.abc import Callable, Collection
-from typing import TypeAlias
+from collections.abc import Collection, Sequence
+from typing import Protocol, TypeAlias
 
 import numpy as np
 import torch
@@ -13,8 +13,16 @@ from zslearn.nn.batch import Rows
 from zslearn.nn.objective import Losses, Objective
 
 Weights: TypeAlias = dict[str, Tensor]
-Update: TypeAlias = Callable[["Game", tuple[str, ...], np.random.Generator], tuple[Weights, Losses]]
-"""Draws rows, and returns the gradients that these players follow with the losses behind them."""
+
+
+class Update(Protocol):
+    def draw(self, rng: np.random.Generator) -> Sequence[Array]:
+        """The row numbers of each batch that one update needs. Their sizes never change."""
+
+    def __call__(
+        self, game: "Game", players: tuple[str, ...], batches: Sequence[Tensor]
+    ) -> tuple[Weights, Losses]:
+        """The gradients that these players follow on the drawn rows, with the losses behind them."""
 
 
 class Game:
@@ -35,7 +43,7 @@ class Game:
             if name not in self.weights and tensor.is_floating_point()
         }
 
-    def losses(self, weights: Weights, index: Array, players: Collection[str]) -> Losses:
+    def losses(self, weights: Weights, index: Tensor, players: Collection[str]) -> Losses:
         """The players' losses on the rows at `index`. Other players' weights are constants."""
         rounded = {
             name: (weights[name] if player in players else weights[name].detach()).to(self.rows.x.dtype)
@@ -62,6 +70,6 @@ class Game:
             gradients |= zip(names, found, strict=True)
         return gradients
 
-    def descend(self, index: Array, players: Collection[str]) -> tuple[Weights, Losses]:
+    def descend(self, index: Tensor, players: Collection[str]) -> tuple[Weights, Losses]:
         losses = self.losses(self.weights, index, players)
         return self.gradients(losses, self.weights), losses

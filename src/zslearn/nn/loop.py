@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from zslearn.core.errors import TrainingError, warn
 from zslearn.core.progress import progress
@@ -15,6 +16,7 @@ from zslearn.nn.batch import Rows
 from zslearn.nn.blocks import Network, cpu_dropout
 from zslearn.nn.checkpoint import Checkpoint
 from zslearn.nn.game import Game, Update, Weights
+from zslearn.nn.graphs import Recording, is_recordable
 from zslearn.nn.objective import Objective, Terms
 from zslearn.nn.runtime import Runtime
 
@@ -78,6 +80,9 @@ class Trainer:
         self.game = Game(objective, rows.to(runtime.device, runtime.dtype), runtime.tuned)
         self.adam = Adam(self.game.weights, schedule.adam, fused=runtime.tuned)
         self.update, self.schedule, self.runtime, self.seed = update, schedule, runtime, seed
+        self._recording: Recording[tuple[list[str], Tensor]] | None = None
+        if runtime.tuned and runtime.device.type == "cuda" and is_recordable(objective):
+            self._recording = Recording(runtime.device)
         self.run, self._best = Run(), Weights()
         lasting = objective.lasting_weights().keys() & self.game.weights.keys()
         self._average = _cloned(self.game.weights, lasting if schedule.averaging else ())
@@ -113,21 +118,38 @@ class Trainer:
         rng = np.random.default_rng([self.seed, self.run.step + 1])
         self.runtime.seed(rng)
         rate_factor = 0.1 if self.run.step >= self.schedule.decay_after else 1.0
-        terms: Terms = {}
-        for players in self.objective.rounds:
-            gradients, losses = self.update(self.game, players, rng)
-            self.adam.step(gradients, rate_factor)
-            terms |= {f"{p}: {name}": t.detach() for p in players for name, t in losses[p].items()}
+        terms = self._play(self.objective.rounds, rate_factor, rng)
         self.run.step += 1
         for name, average in self._average.items():
             pace = min(1, 1 / (self.schedule.averaging * self.run.step))
             average.lerp_(self.game.weights[name].detach(), pace)
-        return dict(zip(terms, torch.stack(list(terms.values())).tolist(), strict=True))
+        return terms
 
     def _pretrain(self, rng: np.random.Generator) -> None:
         for _ in range(self.schedule.pretraining_steps if self.objective.pretrained else 0):
-            gradients, _ = self.update(self.game, self.objective.pretrained, rng)
-            self.adam.step(gradients, _PRETRAINING_RATE / self.schedule.adam.rate)
+            self._play([self.objective.pretrained], _PRETRAINING_RATE / self.schedule.adam.rate, rng)
+
+    def _play(
+        self, rounds: list[tuple[str, ...]], rate_factor: float, rng: np.random.Generator
+    ) -> dict[str, float]:
+        """Rows are drawn first, so that all the rest is work for the device alone."""
+        drawn = [self.update.draw(rng) for _ in rounds]
+        sizes = [len(batch) for batch in drawn[0]]
+        index = torch.from_numpy(np.array([np.concatenate(batches) for batches in drawn]))
+
+        def descend(index: Tensor) -> tuple[list[str], Tensor]:
+            terms: Terms = {}
+            for players, rows in zip(rounds, index, strict=True):
+                gradients, losses = self.update(self.game, players, rows.split(sizes))
+                self.adam.step(gradients, rate_factor)
+                terms |= {f"{p}: {name}": t.detach() for p in players for name, t in losses[p].items()}
+            return list(terms), torch.stack(list(terms.values()))
+
+        if self._recording:
+            names, values = self._recording.run((*rounds, rate_factor), descend, index)
+        else:
+            names, values = descend(index.to(self.runtime.device))
+        return dict(zip(names, values.tolist(), strict=True))
 
     def _advance(self, checks: set[int], judge: Callable[[], float] | None) -> None:
         run, terms = self.run, self.step()

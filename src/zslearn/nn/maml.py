@@ -1,11 +1,14 @@
 """The model-agnostic meta-learning update (Finn et al. 2017), for any number of players."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from zslearn.nn.episodes import Episode, Episodes
+from zslearn.core.types import Array
+from zslearn.nn.episodes import Episodes
 from zslearn.nn.game import Game, Weights
 from zslearn.nn.objective import Losses
 
@@ -27,25 +30,31 @@ class MetaUpdate:
     pooled: bool = True
     unadapted_weight: float = 0.0
 
+    def draw(self, rng: np.random.Generator) -> Sequence[Array]:
+        """Each episode's support rows, then its query rows."""
+        support, query = self.episodes.draw(self.tasks, rng)
+        if self.pooled:
+            return support.ravel(), query.ravel()
+        return [rows for episode in zip(support, query, strict=True) for rows in episode]
+
     def __call__(
-        self, game: Game, players: tuple[str, ...], rng: np.random.Generator
+        self, game: Game, players: tuple[str, ...], batches: Sequence[Tensor]
     ) -> tuple[Weights, Losses]:
-        episodes = self.episodes.draw(self.tasks, rng)
-        first, *others = [Episode.pool(episodes)] if self.pooled else episodes
-        mean, losses = self.gradients(game, first, players)
+        first, *others = zip(batches[::2], batches[1::2], strict=True)
+        mean, losses = self.gradients(game, *first, players)
         for count, episode in enumerate(others, start=2):
-            gradients, _ = self.gradients(game, episode, players)
+            gradients, _ = self.gradients(game, *episode, players)
             mean = {name: mean[name].lerp(gradients[name], 1 / count) for name in mean}
         return mean, losses
 
     def gradients(
-        self, game: Game, episode: Episode, players: tuple[str, ...]
+        self, game: Game, support: Tensor, query: Tensor, players: tuple[str, ...]
     ) -> tuple[Weights, Losses]:
         """The outer gradients of one episode, which apply to the weights from before adaptation."""
         rates = {n: self.rates[p] for p in players if p in self.rates for n in game.owned[p]}
         adapted, ordinary = game.weights, {}
         for step in range(self.inner_steps if rates else 1):
-            losses = game.losses(adapted, episode.support, players)
+            losses = game.losses(adapted, support, players)
             inner = game.gradients(losses, adapted, differentiable=self.second_order)
             if step == 0:
                 ordinary = {name: g.detach() for name, g in inner.items() if name not in rates}
@@ -55,10 +64,10 @@ class MetaUpdate:
                     for name, rate in rates.items()
                 }
 
-        losses = game.losses(adapted, episode.query, players)
+        losses = game.losses(adapted, query, players)
         # To first order, the adapted weights move one for one with the initial ones.
         outer = game.gradients(losses, game.weights if self.second_order else adapted)
         if self.unadapted_weight and rates:
-            unadapted, _ = game.descend(episode.query, players)
+            unadapted, _ = game.descend(query, players)
             outer |= {n: outer[n].add(unadapted[n], alpha=self.unadapted_weight) for n in rates}
         return outer | {name: outer[name].lerp(g, 0.5) for name, g in ordinary.items()}, losses

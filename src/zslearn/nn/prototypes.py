@@ -7,10 +7,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from zslearn.nn.batch import Batch
+from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import cross_entropy
 from zslearn.nn.objective import CompatibilityObjective, Losses, Problem
 
 
+@recordable
 class PrototypeNetwork(CompatibilityObjective):
     """With `class_norm`, the last hidden units are standardised across the seen classes."""
 

@@ -6,10 +6,12 @@ import torch
 from torch import Tensor, nn
 
 from zslearn.nn.batch import Batch
+from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import ranking_violations
 from zslearn.nn.objective import CompatibilityObjective, Losses, Problem
 
 
+@recordable
 class BilinearRanking(CompatibilityObjective):
     """`row_loss` turns each row's violations of the margin into that row's loss."""
 

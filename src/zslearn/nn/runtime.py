@@ -1,5 +1,6 @@
 """Where and how networks run: the device, the precision and the random state."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,10 +10,12 @@ import torch
 
 from zslearn.core.device import has_fast_bfloat16, resolve_device
 
+_RANDOM_STATE = threading.RLock()
+
 
 @dataclass(frozen=True)
 class Runtime:
-    """`tuned` turns on bfloat16 where it is fast, fused Adam, cheap dropout and shared products."""
+    """`tuned` turns on bfloat16 where it is fast, fused Adam, and each device's own shortcuts."""
 
     device: torch.device
     tuned: bool
@@ -33,7 +36,10 @@ class Runtime:
 
     @contextmanager
     def seeded(self, rng: np.random.Generator) -> Iterator[None]:
-        """Seed torch for the block, and give the caller's random state back afterwards."""
-        with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
+        """Seed torch for the block, and give the caller's random state back afterwards.
+
+        That state is the whole process's, so threads take turns.
+        """
+        with _RANDOM_STATE, torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
             self.seed(rng)
             yield

@@ -1,9 +1,11 @@
 """Updates that follow the gradient of a batch: plain, or kept from harming a memory (A-GEM)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from zslearn.core.types import Array
 from zslearn.nn.game import Game, Weights
@@ -29,10 +31,13 @@ class Batches:
 class PlainUpdate:
     batches: Batches
 
+    def draw(self, rng: np.random.Generator) -> Sequence[Array]:
+        return [self.batches.draw(rng)]
+
     def __call__(
-        self, game: Game, players: tuple[str, ...], rng: np.random.Generator
+        self, game: Game, players: tuple[str, ...], batches: Sequence[Tensor]
     ) -> tuple[Weights, Losses]:
-        return game.descend(self.batches.draw(rng), players)
+        return game.descend(batches[0], players)
 
 
 @dataclass(frozen=True)
@@ -42,21 +47,21 @@ class ProjectedUpdate:
     batches: Batches
     memory: Batches
 
+    def draw(self, rng: np.random.Generator) -> Sequence[Array]:
+        return [self.batches.draw(rng), self.memory.draw(rng)]
+
     def __call__(
-        self, game: Game, players: tuple[str, ...], rng: np.random.Generator
+        self, game: Game, players: tuple[str, ...], batches: Sequence[Tensor]
     ) -> tuple[Weights, Losses]:
-        gradient, losses = game.descend(self.batches.draw(rng), players)
-        reference, _ = game.descend(self.memory.draw(rng), players)
+        (gradient, losses), (reference, _) = (game.descend(rows, players) for rows in batches)
         return without_conflict(gradient, reference), losses
 
 
 def without_conflict(gradient: Weights, reference: Weights) -> Weights:
     agreement = _dot(gradient, reference)
-    if not agreement < 0:
-        return gradient
-    share = agreement / _dot(reference, reference)
-    return {name: torch.add(g, reference[name], alpha=-share) for name, g in gradient.items()}
+    share = torch.where(agreement < 0, -agreement / _dot(reference, reference), 0)
+    return {name: torch.addcmul(g, reference[name], share) for name, g in gradient.items()}
 
 
-def _dot(first: Weights, second: Weights) -> float:
-    return float(sum(torch.dot(first[name].ravel(), second[name].ravel()) for name in first))
+def _dot(first: Weights, second: Weights) -> Tensor:
+    return torch.stack([torch.dot(first[name].ravel(), second[name].ravel()) for name in first]).sum()

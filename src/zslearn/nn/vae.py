@@ -7,6 +7,7 @@ from torch import Tensor
 
 from zslearn.nn.batch import Batch
 from zslearn.nn.blocks import Encoder, Generator, draw
+from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import kl_from_prior, squared_error
 from zslearn.nn.objective import GenerativeObjective, Losses, Problem, Terms
 
@@ -27,6 +28,7 @@ class VaeShape:
         return Generator(*widths, self.hidden, self.latent, problem.non_negative, self.dropout)
 
 
+@recordable
 class Cvae(GenerativeObjective):
     """Minimises the negative ELBO. Its decoder is `generator`."""
 
