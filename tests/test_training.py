@@ -116,7 +116,7 @@ def test_the_tuned_step_follows_the_eager_gradient(method, device, monkeypatch):
         with trainer.runtime.seeded(rng):
             batches = [torch.tensor(rows, device=device) for rows in trainer.update.draw(rng)]
             found, _ = trainer.update(trainer.game, trainer.objective.rounds[0], batches)
-        gradients.append(torch.cat([gradient.ravel() for gradient in found.values()]))
+        gradients.append(torch.cat([gradient.float().ravel() for gradient in found.values()]))
     assert torch.cosine_similarity(*gradients, dim=0) > 0.98
 
 

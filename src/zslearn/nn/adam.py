@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch.optim.adam import adam
 
-from zslearn.nn.game import Weights
+from zslearn.nn.buffers import Buffers, Weights
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Adam:
 
     def __init__(self, weights: Weights, settings: AdamSettings, fused: bool) -> None:
         self.weights, self.settings, self.fused = weights, settings, fused
+        self._gradients = Buffers(torch.float32)
         self.state: Weights = {}
         for name, weight in weights.items():
             self.state[f"mean.{name}"] = torch.zeros_like(weight)
@@ -30,7 +31,7 @@ class Adam:
     def step(self, gradients: Weights, rate_factor: float = 1.0) -> None:
         adam(
             [self.weights[name] for name in gradients],
-            [gradient.contiguous() for gradient in gradients.values()],
+            [gradient.contiguous() for gradient in self._gradients.holding(gradients).values()],
             [self.state[f"mean.{name}"] for name in gradients],
             [self.state[f"square.{name}"] for name in gradients],
             [],

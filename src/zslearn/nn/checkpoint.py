@@ -10,7 +10,7 @@ from safetensors.torch import save_file
 from zslearn.core.errors import InputError
 from zslearn.core.files import replacing
 from zslearn.core.types import Json
-from zslearn.nn.game import Weights
+from zslearn.nn.buffers import Weights
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """An objective's losses and gradients as functions of weights."""
 
 from collections.abc import Collection, Sequence
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -10,9 +10,8 @@ from torch.func import functional_call
 
 from zslearn.core.types import Array
 from zslearn.nn.batch import Rows
+from zslearn.nn.buffers import Buffers, Weights
 from zslearn.nn.objective import Losses, Objective
-
-Weights: TypeAlias = dict[str, Tensor]
 
 
 class Update(Protocol):
@@ -26,7 +25,7 @@ class Update(Protocol):
 
 
 class Game:
-    """Weights keep their precision, and are rounded to that of the rows for each pass."""
+    """Weights keep their precision. Each pass, and so its gradients, is in that of the rows."""
 
     def __init__(self, objective: Objective, rows: Rows, share_descriptions: bool = True) -> None:
         self.objective, self.rows, self.share_descriptions = objective, rows, share_descriptions
@@ -36,12 +35,17 @@ class Game:
             for player, modules in objective.players.items()
         }
         self.weights: Weights = {n: parameters[n] for names in self.owned.values() for n in names}
+        self._rounded = Buffers(rows.x.dtype, requires_grad=True)
         tensors = parameters | dict(objective.named_buffers())
         self._constants = {
             name: tensor.detach().to(rows.x.dtype)
             for name, tensor in tensors.items()
             if name not in self.weights and tensor.is_floating_point()
         }
+
+    def rounded(self, weights: Weights) -> Weights:
+        """Leaves in the rows' precision, for first-order gradients. The next call reuses them."""
+        return self._rounded.holding(weights)
 
     def losses(self, weights: Weights, index: Tensor, players: Collection[str]) -> Losses:
         """The players' losses on the rows at `index`. Other players' weights are constants."""
@@ -71,5 +75,6 @@ class Game:
         return gradients
 
     def descend(self, index: Tensor, players: Collection[str]) -> tuple[Weights, Losses]:
-        losses = self.losses(self.weights, index, players)
-        return self.gradients(losses, self.weights), losses
+        weights = self.rounded(self.weights)
+        losses = self.losses(weights, index, players)
+        return self.gradients(losses, weights), losses

@@ -14,8 +14,9 @@ from zslearn.core.progress import progress
 from zslearn.nn.adam import Adam, AdamSettings
 from zslearn.nn.batch import Rows
 from zslearn.nn.blocks import Network, cpu_dropout
+from zslearn.nn.buffers import Weights
 from zslearn.nn.checkpoint import Checkpoint
-from zslearn.nn.game import Game, Update, Weights
+from zslearn.nn.game import Game, Update
 from zslearn.nn.graphs import Recording, is_recordable
 from zslearn.nn.objective import Objective, Terms
 from zslearn.nn.runtime import Runtime
@@ -120,9 +121,10 @@ class Trainer:
         rate_factor = 0.1 if self.run.step >= self.schedule.decay_after else 1.0
         terms = self._play(self.objective.rounds, rate_factor, rng)
         self.run.step += 1
-        for name, average in self._average.items():
+        if self._average:
+            latest = [self.game.weights[name].detach() for name in self._average]
             pace = min(1, 1 / (self.schedule.averaging * self.run.step))
-            average.lerp_(self.game.weights[name].detach(), pace)
+            torch._foreach_lerp_(list(self._average.values()), latest, pace)
         return terms
 
     def _pretrain(self, rng: np.random.Generator) -> None:

@@ -8,8 +8,10 @@ import torch
 from torch import Tensor
 
 from zslearn.core.types import Array
+from zslearn.nn.buffers import Weights
 from zslearn.nn.episodes import Episodes
-from zslearn.nn.game import Game, Weights
+from zslearn.nn.game import Game
+from zslearn.nn.losses import precise
 from zslearn.nn.objective import Losses
 
 
@@ -44,7 +46,7 @@ class MetaUpdate:
         mean, losses = self.gradients(game, *first, players)
         for count, episode in enumerate(others, start=2):
             gradients, _ = self.gradients(game, *episode, players)
-            mean = {name: mean[name].lerp(gradients[name], 1 / count) for name in mean}
+            mean = {name: _towards(mean[name], gradients[name], 1 / count) for name in mean}
         return mean, losses
 
     def gradients(
@@ -52,10 +54,11 @@ class MetaUpdate:
     ) -> tuple[Weights, Losses]:
         """The outer gradients of one episode, which apply to the weights from before adaptation."""
         rates = {n: self.rates[p] for p in players if p in self.rates for n in game.owned[p]}
+        rounded = dict if self.second_order else game.rounded
         adapted, ordinary = game.weights, {}
         for step in range(self.inner_steps if rates else 1):
-            losses = game.losses(adapted, support, players)
-            inner = game.gradients(losses, adapted, differentiable=self.second_order)
+            used = rounded(adapted)
+            inner = game.gradients(game.losses(used, support, players), used, self.second_order)
             if step == 0:
                 ordinary = {name: g.detach() for name, g in inner.items() if name not in rates}
             with torch.set_grad_enabled(self.second_order):
@@ -64,10 +67,17 @@ class MetaUpdate:
                     for name, rate in rates.items()
                 }
 
-        losses = game.losses(adapted, query, players)
+        used = rounded(adapted)
+        losses = game.losses(used, query, players)
         # To first order, the adapted weights move one for one with the initial ones.
-        outer = game.gradients(losses, game.weights if self.second_order else adapted)
+        outer = game.gradients(losses, game.weights if self.second_order else used)
         if self.unadapted_weight and rates:
             unadapted, _ = game.descend(query, players)
-            outer |= {n: outer[n].add(unadapted[n], alpha=self.unadapted_weight) for n in rates}
-        return outer | {name: outer[name].lerp(g, 0.5) for name, g in ordinary.items()}, losses
+            outer |= {
+                n: precise(outer[n]).add(unadapted[n], alpha=self.unadapted_weight) for n in rates
+            }
+        return outer | {n: _towards(outer[n], g, 0.5) for n, g in ordinary.items()}, losses
+
+
+def _towards(start: Tensor, end: Tensor, share: float) -> Tensor:
+    return precise(start).lerp(precise(end), share)

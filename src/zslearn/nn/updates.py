@@ -8,7 +8,9 @@ import torch
 from torch import Tensor
 
 from zslearn.core.types import Array
-from zslearn.nn.game import Game, Weights
+from zslearn.nn.buffers import Weights
+from zslearn.nn.game import Game
+from zslearn.nn.losses import precise
 from zslearn.nn.objective import Losses
 
 
@@ -58,6 +60,7 @@ class ProjectedUpdate:
 
 
 def without_conflict(gradient: Weights, reference: Weights) -> Weights:
+    gradient, reference = ({n: precise(g) for n, g in each.items()} for each in (gradient, reference))
     agreement = _dot(gradient, reference)
     share = torch.where(agreement < 0, -agreement / _dot(reference, reference), 0)
     return {name: torch.addcmul(g, reference[name], share) for name, g in gradient.items()}
