@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from synthetic import make_dataset
 from threadpoolctl import threadpool_limits
 
+from zslearn.core.threads import blas_threads, one_blas_thread
 from zslearn.estimators.gaussian import probes, regression
 from zslearn.estimators.gaussian.choice import Choice
 from zslearn.estimators.gaussian.descriptions import Descriptions
@@ -18,7 +19,6 @@ from zslearn.estimators.gaussian.gathering import gather
 from zslearn.estimators.gaussian.space import Columns, Space
 from zslearn.estimators.gaussian.statistics import SCALINGS, Statistics
 from zslearn.estimators.gaussian.transfer import Transfer
-from zslearn.estimators.threads import blas_threads, one_blas_thread
 
 
 @given(st.integers(1, 260), st.integers(1, 5), st.sampled_from([3, 40]), st.integers(0, 99))

@@ -5,7 +5,7 @@ import pytest
 from synthetic import make_dataset
 
 import zslearn as zs
-from zslearn.estimators import threads
+from zslearn.core import predictor, threads
 from zslearn.estimators.gaussian import gathering, regression
 
 DATA = make_dataset(rows=50, noise=1)
@@ -32,6 +32,26 @@ def test_blocks_give_the_fit_on_all_rows(local, monkeypatch, count):
     monkeypatch.setattr(gathering, "_BLOCK_VALUES", 3000)
     monkeypatch.setattr(threads, "blas_threads", lambda: count)
     assert_same(zs.Gaussian(DATA.classes).fit(X, Y), local)
+
+
+@pytest.mark.parametrize("cores", [2, 3, 200])
+def test_cores_that_share_the_rows_give_one_cores_answers_and_name_the_first_bad_row(
+    local, monkeypatch, cores
+):
+    def answers():
+        return local.predict(NEW, reject=0.1), local.predict_proba(NEW), *local.predict_top(NEW, 3)
+
+    monkeypatch.setattr(predictor, "_CHUNK_VALUES", 1)
+    monkeypatch.setattr(predictor, "_FEWEST_CHUNK_ROWS", 7)
+    monkeypatch.setattr(predictor, "blas_threads", lambda: 1)
+    expected = answers()
+    for module in (predictor, threads):
+        monkeypatch.setattr(module, "blas_threads", lambda: cores)
+    np.testing.assert_equal(answers(), expected)
+    spoilt = NEW.copy()
+    spoilt[[len(NEW) // 2 + 3, -1], 2] = np.nan
+    with pytest.raises(zs.InputError, match=f"row {len(NEW) // 2 + 3}, column 2"):
+        local.predict(spoilt)
 
 
 def test_mapped_rows_stream_in_bounded_memory_under_one_scaling(tmp_path, monkeypatch):

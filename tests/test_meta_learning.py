@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 from synthetic import make_dataset
 
 import zslearn as zs
+from zslearn.estimators.scalers import unpack_scalers
 from zslearn.estimators.task import Learned, Task
 from zslearn.nn.batch import Rows
 from zslearn.nn.episodes import Episodes
 from zslearn.nn.game import Game
+from zslearn.nn.loop import Trainer
 from zslearn.nn.maml import MetaUpdate
 from zslearn.nn.objective import Problem
 
@@ -174,6 +176,29 @@ def test_the_blend_runs_from_the_closed_form_to_the_network():
     added = 2 * half - none
     assert np.corrcoef(added.ravel(), whole.ravel())[0, 1] > 0.99
     assert 0.5 < added.std() / none.std() < 2
+
+
+@pytest.mark.parametrize("closed_scaling", ["none", "unit", "root"])
+@pytest.mark.parametrize("scaling", ["auto", "standard", "unit", "minmax", "none"])
+def test_a_blended_network_scores_rows_scaled_as_it_learned_them(scaling, closed_scaling, monkeypatch):
+    data = make_dataset()
+    closed = zs.Gaussian(data.classes, scaling=closed_scaling)
+    monkeypatch.setattr(zs.MetaVGAN, "_closed_form", lambda self, learned: closed)
+    monkeypatch.setattr("zslearn.estimators.blended._SHARES", (1.0,))
+    model = quick.create("meta-vgan", data.classes, scaling=scaling)
+    model.fit(np.abs(data.train.X), data.train.y)
+    assert model.predictor_.head.scaling == unpack_scalers(model._course.learned.arrays)[0].rows
+
+
+def test_a_network_without_a_share_is_trained_once_a_later_task(monkeypatch):
+    data, runs, train = make_dataset(), [], Trainer.train
+    first, later = data.train.take(np.arange(200)), data.train.take(np.arange(200, 240))
+    model = quick.create("meta-vgan", data.classes, network_share=0).fit(first)
+    monkeypatch.setattr(Trainer, "train", lambda *given: runs.append(1) or train(*given))
+    found = model.partial_fit(later).predict_proba(data.test)
+    expected = zs.Gaussian(data.classes).fit(first).partial_fit(later).predict_proba(data.test)
+    assert len(runs) == 1
+    np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 def test_the_network_gets_a_share_where_the_closed_form_fails(monkeypatch):

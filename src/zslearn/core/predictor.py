@@ -1,8 +1,8 @@
 """Prediction for every method, with numpy alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +19,7 @@ from zslearn.core.encoder_id import (
 from zslearn.core.errors import InputError
 from zslearn.core.features import as_features, partitions, require_finite, row_chunks
 from zslearn.core.head import Head
+from zslearn.core.threads import blas_threads, in_threads
 from zslearn.core.types import Array, Arrays, Json
 
 Among: TypeAlias = str | Sequence[Any] | Array
@@ -26,6 +27,7 @@ Among: TypeAlias = str | Sequence[Any] | Array
 NONE_OF_THESE = "none of these"
 _CHUNK_VALUES = 1 << 20  # small enough that scaled rows are still in cache for the product
 _FEWEST_CHUNK_ROWS = 256
+_FEWEST_CHUNKS_TO_SHARE = 4
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,7 @@ class Predictor:
         """
         rows, candidates = self.features(X), self.candidates(among)
         best = np.empty(len(rows), dtype=np.intp)
-        for chunk, scores in self._scored(rows, candidates):
-            scores.argmax(axis=1, out=best[chunk])
+        self._score(rows, candidates, lambda chunk, scores: scores.argmax(axis=1, out=best[chunk]))
         labels: Array = self.classes_[candidates[best]]
         if reject is None:
             return labels
@@ -96,16 +97,14 @@ class Predictor:
         """How well each row fits its best class. Higher is better."""
         rows = self.features(X)
         best = np.empty(len(rows), dtype=np.float32)
-        for chunk, scores in self._scored(rows, self.candidates("all")):
-            best[chunk] = scores.max(axis=1)
+        self._score(rows, self.candidates("all"), lambda chunk, scores: scores.max(1, out=best[chunk]))
         return best
 
     def decision_function(self, X: Any) -> Array:
         """Scores after the seen margin, with a column for each of `classes_`."""
         rows = self.features(X)
         result = np.empty((len(rows), len(self.classes)), dtype=np.float32)
-        for chunk, scores in self._scored(rows, self.candidates("all")):
-            result[chunk] = scores
+        self._score(rows, self.candidates("all"), result.__setitem__)
         return result
 
     def predict_proba(self, X: Any, among: Among = "all") -> Array:
@@ -113,8 +112,11 @@ class Predictor:
         rows, candidates = self.features(X), self.candidates(among)
         result = np.zeros((len(rows), len(self.classes)))
         columns = slice(None) if len(candidates) == len(self.classes) else candidates
-        for chunk, scores in self._scored(rows, candidates):
+
+        def keep(chunk: slice, scores: Array) -> None:
             result[chunk, columns] = self._softmax(scores.astype(np.float64))
+
+        self._score(rows, candidates, keep)
         return result
 
     def predict_top(self, X: Any, k: int = 5, among: Among = "all") -> tuple[Array, Array]:
@@ -124,9 +126,12 @@ class Predictor:
         rows, candidates = self.features(X), self.candidates(among)
         best = np.empty((len(rows), min(k, len(candidates))), dtype=np.intp)
         probabilities = np.empty(best.shape, dtype=np.float32)
-        for chunk, scores in self._scored(rows, candidates):
+
+        def keep(chunk: slice, scores: Array) -> None:
             best[chunk] = _best_columns(scores, best.shape[1])
             probabilities[chunk] = np.take_along_axis(self._softmax(scores), best[chunk], axis=1)
+
+        self._score(rows, candidates, keep)
         return self.classes_[candidates[best]], probabilities
 
     def candidates(self, among: Among) -> Array:
@@ -180,21 +185,32 @@ class Predictor:
             X = examples.in_columns(self.columns).X
         return as_features(X, self.head.width)
 
-    def _scored(self, rows: Array, candidates: Array) -> Iterator[tuple[slice, Array]]:
+    def _score(self, rows: Array, candidates: Array, keep: Callable[[slice, Array], object]) -> None:
+        """Hand the scores of each chunk of rows to `keep`.
+
+        BLAS would share only the products among cores, so each core takes whole chunks instead.
+        """
         head = self.calibrated_head
         if len(candidates) < len(self.classes):
             head = head.take(candidates)
         widest = max(head.width, len(candidates))
         values = max(_CHUNK_VALUES, _FEWEST_CHUNK_ROWS * widest)
-        for partition in partitions(rows):
-            block, first = np.asarray(rows[partition]), partition.start
-            for chunk in row_chunks(len(block), widest, values):
+
+        def score(block: Array, first: int, chunks: Array) -> None:
+            for chunk in chunks:
                 with np.errstate(invalid="ignore", over="ignore"):
                     scores = head(block[chunk])
                 # A bad feature spoils its row's scores, so one column checks the whole chunk.
                 if len(head.layers) > 1 or not np.isfinite(scores[:, 0]).all():
                     require_finite(block[chunk], first + chunk.start)
-                yield slice(first + chunk.start, first + chunk.stop), scores
+                keep(slice(first + chunk.start, first + chunk.stop), scores)
+
+        for partition in partitions(rows):
+            block = np.asarray(rows[partition])
+            chunks = np.array(list(row_chunks(len(block), widest, values)))
+            cores = blas_threads() if len(chunks) >= _FEWEST_CHUNKS_TO_SHARE else 1
+            work = partial(score, block, partition.start)
+            list(in_threads(work, np.array_split(chunks, cores), when=cores > 1, most=cores))
 
     def _softmax(self, scores: Array) -> Array:
         scores -= scores.max(axis=1, keepdims=True)

@@ -79,6 +79,9 @@ class BlendedClassifier(GenerativeClassifier):
         typical_rows = scaler.invert(learned.arrays["moments.means"][seen])
         return _mixed(base, super()._head(learned, table, counts), share, typical_rows)
 
+    def _gathers_evidence(self, learned: Learned) -> bool:
+        return super()._gathers_evidence(learned) and self._share(learned) > 0
+
     def _evidence(self, learned: Learned, table: ClassTable, counts: Array) -> Evidence | None:
         if self._share(learned) > 0:
             return super()._evidence(learned, table, counts)

@@ -107,13 +107,13 @@ class GenerativeClassifier(NeuralClassifier):
         return means
 
     @property
-    def _head_scaling(self) -> RowScaling:
+    def _only_head_takes_unit_rows(self) -> bool:
         """The "mlp" head takes rows at unit length, where no other scaling stands in the way."""
-        return RowScaling(unit=self.scaling == "unit" or (self.head, self.scaling) == ("mlp", "none"))
+        return (self.head, self.scaling) == ("mlp", "none")
 
     def _head(self, learned: Learned, table: ClassTable, counts: Array) -> Head:
         head = super()._head(learned, table, counts)
-        return replace(head, scaling=self._head_scaling) if self._head_scaling.unit else head
+        return replace(head, scaling=RowScaling(unit=True)) if self._only_head_takes_unit_rows else head
 
     def _classifier_epochs(self, task_number: int) -> int:
         return self.classifier_epochs
@@ -135,5 +135,6 @@ class GenerativeClassifier(NeuralClassifier):
             batch_size=self.classifier_batch_size,
             adam=AdamSettings(self.classifier_rate, weight_decay=self.classifier_decay),
         )
-        X = self._head_scaling(X)
+        if self._only_head_takes_unit_rows or (self.scaling == "unit" and features.rows.unit):
+            X = RowScaling(unit=True)(X)
         return classifier_trainer(X, y, len(table), plan, Runtime.of(self.device, self.tuned), seed)

@@ -13,6 +13,7 @@ import torch
 from zslearn.core.arrays import nest, section
 from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError
+from zslearn.core.threads import is_small, one_blas_thread
 from zslearn.core.types import Array
 from zslearn.estimators.memory import KEEPS_ROWS, Memory, memorise, stored_rows
 from zslearn.estimators.moments import Moments, accumulated, padded
@@ -22,7 +23,6 @@ from zslearn.estimators.scalers import (
 )
 from zslearn.estimators.settings import Count, Fraction, Positive, Share, Weight
 from zslearn.estimators.task import Learned, Task
-from zslearn.estimators.threads import is_small, one_blas_thread
 from zslearn.estimators.validated import Judge
 from zslearn.nn.adam import AdamSettings
 from zslearn.nn.batch import Rows

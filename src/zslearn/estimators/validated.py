@@ -38,13 +38,11 @@ class ValidatedClassifier(ZeroShotClassifier):
         """Learn a task. With a judge, return what it scores highest, with the note "chosen"."""
 
     def _learn(self, learned: Learned, task: Task) -> Learned:
-        first = task.number == 0
+        first, calibrating = task.number == 0, self._gathers_evidence(learned)
         evidence = []
-        if self.calibrate and not first and (task.earlier_counts[task.y] == 0).any():
+        if calibrating and not first and (task.earlier_counts[task.y] == 0).any():
             evidence.append(self._observe_arrivals(learned, task))
-        holdout = (
-            hold_out(task, whole_classes=first) if self.calibrate or (self.tune and first) else None
-        )
+        holdout = hold_out(task, whole_classes=first) if calibrating or (self.tune and first) else None
         if holdout and len(holdout.scored.y):
             held_out = np.count_nonzero(task.seen & ~holdout.train.seen)
             judge = self._judge(holdout) if self.tune and held_out >= _FEWEST_CLASSES_TO_JUDGE else None
@@ -53,6 +51,9 @@ class ValidatedClassifier(ZeroShotClassifier):
             learned = learned.updated(chosen=tried.notes.get("chosen", {}))
         recent = float(np.clip(_RECENT_SHARE * task.seen.sum(), *_RECENT_CLASSES))
         return _with_evidence(self._train(learned, task, None), evidence, recent)
+
+    def _gathers_evidence(self, learned: Learned) -> bool:
+        return self.calibrate
 
     def _evidence(self, learned: Learned, table: ClassTable, counts: Array) -> Evidence | None:
         return _stored_evidence(learned)

@@ -12,6 +12,7 @@ from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError
 from zslearn.core.head import Head
 from zslearn.core.limits import require_within
+from zslearn.core.threads import is_small, one_blas_thread
 from zslearn.core.types import Array
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.estimators.calibration import Evidence
@@ -22,7 +23,6 @@ from zslearn.estimators.gaussian.search import tune
 from zslearn.estimators.gaussian.statistics import SCALINGS, Statistics
 from zslearn.estimators.settings import Positive, Share, Weight
 from zslearn.estimators.task import Learned, Task
-from zslearn.estimators.threads import is_small, one_blas_thread
 
 Auto: TypeAlias = Literal["auto"]
 

@@ -11,10 +11,10 @@ import numpy as np
 from zslearn.core.classes import ClassTable
 from zslearn.core.features import is_dask, partitions, require_finite, row_chunks
 from zslearn.core.limits import MAX_MAGNITUDE
+from zslearn.core.threads import in_threads, is_small, one_blas_thread
 from zslearn.core.types import Array
 from zslearn.estimators.gaussian.search import best_scaling
 from zslearn.estimators.gaussian.statistics import SCALINGS, Statistics, class_keys
-from zslearn.estimators.threads import in_threads, is_small, one_blas_thread
 
 MANY_ROWS = 200_000
 _BLOCK_VALUES = 1 << 25

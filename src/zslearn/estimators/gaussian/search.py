@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from zslearn.core.classes import ClassTable
+from zslearn.core.threads import in_threads, is_small, one_blas_thread
 from zslearn.core.types import Array
 from zslearn.estimators.gaussian.choice import Choice
 from zslearn.estimators.gaussian.descriptions import Descriptions
@@ -17,7 +18,6 @@ from zslearn.estimators.gaussian.rehearsal import make_folds, rehearse
 from zslearn.estimators.gaussian.space import Columns, Space
 from zslearn.estimators.gaussian.statistics import Statistics, class_keys
 from zslearn.estimators.gaussian.transfer import Transfer
-from zslearn.estimators.threads import in_threads, is_small, one_blas_thread
 
 _FOLDS = 5
 _FOLDS_OF_FEW_CLASSES, _FEW_CLASSES = 10, 60

@@ -9,10 +9,10 @@ import numpy as np
 
 from zslearn.core.arrays import nest, section
 from zslearn.core.head import RowScaling, row_lengths
+from zslearn.core.threads import in_threads, is_small
 from zslearn.core.types import Array, Arrays
 from zslearn.estimators.gaussian.probes import probe_shape, probe_weights
 from zslearn.estimators.scatter import Scatter
-from zslearn.estimators.threads import in_threads, is_small
 
 SCALINGS = {
     "none": RowScaling(),

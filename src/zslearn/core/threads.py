@@ -1,14 +1,12 @@
 """Work on small matrices: side by side in threads, with one BLAS thread each."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
-
-import scipy.linalg  # noqa: F401  (loads its BLAS, for the controller to find)
-from threadpoolctl import ThreadpoolController
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -49,10 +47,10 @@ def one_blas_thread(when: bool = True) -> Iterator[None]:
 
 
 def in_threads(
-    work: Callable[[Item], Result], items: Sequence[Item], when: bool = True
+    work: Callable[[Item], Result], items: Sequence[Item], when: bool = True, most: int = _MOST_THREADS
 ) -> Iterator[Result]:
     """`map`, on the threads that BLAS would have had. Only one result a thread is held at a time."""
-    threads = min(blas_threads(), len(items), _MOST_THREADS) if when else 1
+    threads = min(blas_threads(), len(items), most) if when else 1
     if threads <= 1:
         yield from map(work, items)
         return
@@ -63,6 +61,13 @@ def in_threads(
             yield from results
 
 
+def _blas() -> Any:
+    return _loaded_blas("scipy.linalg" in sys.modules)
+
+
 @cache
-def _blas() -> ThreadpoolController:
+def _loaded_blas(with_scipy: bool) -> Any:
+    """scipy brings a BLAS of its own, which a controller made earlier does not know."""
+    from threadpoolctl import ThreadpoolController
+
     return ThreadpoolController().select(user_api="blas")
