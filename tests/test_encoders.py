@@ -283,6 +283,7 @@ def test_an_interrupted_run_keeps_its_finished_batches(text_encoder, encoded, mo
         return vectors(self, tokens)
 
     zs.encode_texts(["loads the model"], text_encoder)
+    monkeypatch.setattr("zslearn.encoders.texts._BATCH_TOKENS", {"cpu": 256, "cuda": 256})
     monkeypatch.setattr(TextEncoder, "_vectors", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         zs.encode_texts(texts, text_encoder)

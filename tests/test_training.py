@@ -14,6 +14,7 @@ from synthetic import make_dataset
 
 import zslearn as zs
 from zslearn.core.errors import TrainingError
+from zslearn.core.head import RowScaling
 from zslearn.estimators.task import Learned, Task
 from zslearn.nn.adam import Adam, AdamSettings
 from zslearn.nn.batch import Rows
@@ -64,6 +65,28 @@ def test_two_held_out_classes_calibrate_but_choose_nothing(method):
     model = quick.create(method, DATA.classes).fit(DATA.train.take(np.arange(100)))
     assert model.chosen_ == {} and model.outlook_.held_out_classes == 2
     assert quick.create(method, DATA.classes).fit(DATA.train).chosen_
+
+
+@pytest.mark.parametrize("rescaled", [False, True])
+def test_the_final_run_carries_on_from_the_trial_unless_rows_are_scaled_anew(rescaled, monkeypatch):
+    runs, train = [], Trainer.train
+
+    def watched(trainer, *given):
+        weight = trainer.game.weights["generator.layers.0.weight"]
+        before, run = weight.detach().clone(), train(trainer, *given)
+        runs.append((before, run, weight.detach()))
+        return run
+
+    monkeypatch.setattr(Trainer, "train", watched)
+    model = quick.create("cvae", DATA.classes, steps=40, continuation=0.25)
+    monkeypatch.setattr(
+        type(model), "_row_scaling", lambda *_: RowScaling(unit=rescaled and bool(runs))
+    )
+    model.fit(DATA.train)
+    (trial_start, trial, trial_end), (start, final, _) = runs
+    assert torch.equal(start, trial_start if rescaled else trial_end)
+    assert final.step == (trial.best_step if rescaled else -(-trial.best_step // 4))
+    assert not any(name.startswith("trial") for name in model._course.learned.arrays)
 
 
 def test_the_rate_falls_tenfold_when_scheduled():

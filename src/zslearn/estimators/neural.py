@@ -18,9 +18,7 @@ from zslearn.core.types import Array
 from zslearn.estimators.memory import KEEPS_ROWS, Memory, memorise, stored_rows
 from zslearn.estimators.moments import Moments, accumulated, padded
 from zslearn.estimators.scaled import ScaledClassifier
-from zslearn.estimators.scalers import (
-    unpack_scalers,
-)
+from zslearn.estimators.scalers import unpack_scalers
 from zslearn.estimators.settings import Count, Fraction, Positive, Share, Weight
 from zslearn.estimators.task import Learned, Task
 from zslearn.estimators.validated import Judge
@@ -45,6 +43,7 @@ class NeuralClassifier(ScaledClassifier):
     task_steps: Count = 100
     epochs: Count | None = None
     patience: Count = 3
+    continuation: Share = 0.0
     batch_size: Count = 128
     learning_rate: Positive = 1e-3
     momentum: Fraction = 0.9
@@ -98,6 +97,12 @@ class NeuralClassifier(ScaledClassifier):
             Path(f"{self.checkpoint}.{run}").unlink(missing_ok=True)
         return learned
 
+    def _after_trial(self, learned: Learned, tried: Learned) -> Learned:
+        learned = super()._after_trial(learned, tried)
+        if self.continuation and tried.notes["task"] == 0 and "steps" in learned.notes["chosen"]:
+            return learned.updated(nest("trial", tried.arrays))
+        return learned
+
     def _train(self, learned: Learned, task: Task, judge: Judge | None) -> Learned:
         learned, trainer = self._prepare(learned, task)
 
@@ -119,7 +124,7 @@ class NeuralClassifier(ScaledClassifier):
 
     def _prepare(self, learned: Learned, task: Task) -> tuple[Learned, Trainer]:
         """All that a task changes but the weights, and a trainer for those."""
-        learned = self._with_scalers(learned, task)
+        learned, chosen_steps = self._first_weights(self._with_scalers(learned, task), task)
         new_X = unpack_scalers(learned.arrays)[0](task.X)
         old_X, old_y = self._recall(learned, task)
         X, y = np.concatenate([new_X, old_X]), np.concatenate([task.y, old_y])
@@ -130,7 +135,6 @@ class NeuralClassifier(ScaledClassifier):
             objective = self._objective(problem)
         _load_weights(objective, learned, copy=True)
         objective.start_task()
-        chosen_steps = None if task.number else learned.notes.get("chosen", {}).get("steps")
         return learned, Trainer(
             objective,
             Rows(torch.from_numpy(X), y, problem.descriptions, problem.seen),
@@ -139,6 +143,15 @@ class NeuralClassifier(ScaledClassifier):
             runtime,
             seed=int(task.rng("steps").integers(2**63)),
         )
+
+    def _first_weights(self, learned: Learned, task: Task) -> tuple[Learned, int | None]:
+        """The trial's weights where the run can carry on from them, and the steps that tuning asks."""
+        steps = None if task.number else learned.notes.get("chosen", {}).get("steps")
+        trial, learned = section("trial", learned.arrays), learned.without("trial")
+        if steps and trial and unpack_scalers(trial)[0].rows == unpack_scalers(learned.arrays)[0].rows:
+            weights = nest("weights", section("weights", trial))
+            return learned.updated(weights), math.ceil(self.continuation * steps)
+        return learned, steps
 
     def _recall(self, learned: Learned, task: Task) -> tuple[Array, Array]:
         if self.memory == "replay" and task.number:

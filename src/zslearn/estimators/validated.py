@@ -48,9 +48,13 @@ class ValidatedClassifier(ZeroShotClassifier):
             judge = self._judge(holdout) if self.tune and held_out >= _FEWEST_CLASSES_TO_JUDGE else None
             tried = self._train(learned, holdout.train, judge)
             evidence.append(self._observe(tried, holdout))
-            learned = learned.updated(chosen=tried.notes.get("chosen", {}))
+            learned = self._after_trial(learned, tried)
         recent = float(np.clip(_RECENT_SHARE * task.seen.sum(), *_RECENT_CLASSES))
         return _with_evidence(self._train(learned, task, None), evidence, recent)
+
+    def _after_trial(self, learned: Learned, tried: Learned) -> Learned:
+        """What the final run starts from."""
+        return learned.updated(chosen=tried.notes.get("chosen", {}))
 
     def _gathers_evidence(self, learned: Learned) -> bool:
         return self.calibrate

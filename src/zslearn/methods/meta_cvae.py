@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from zslearn.estimators.meta import MetaLearner
-from zslearn.estimators.settings import Count
+from zslearn.estimators.settings import Count, Share
 from zslearn.estimators.variational import VariationalClassifier
 
 
@@ -12,3 +12,4 @@ class MetaCVAE(MetaLearner, VariationalClassifier):
     name = "meta-cvae"
 
     steps: Count = 400
+    continuation: Share = 0.3

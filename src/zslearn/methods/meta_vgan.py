@@ -11,7 +11,7 @@ import torch
 
 from zslearn.estimators.blended import BlendedClassifier
 from zslearn.estimators.meta import MetaLearner
-from zslearn.estimators.settings import Count, Weight
+from zslearn.estimators.settings import Count, Share, Weight
 from zslearn.estimators.task import Learned
 from zslearn.estimators.variational import VariationalClassifier
 from zslearn.methods.gaussian import Gaussian
@@ -30,6 +30,7 @@ class MetaVGAN(BlendedClassifier, MetaLearner, VariationalClassifier):
     name = "meta-vgan"
 
     steps: Count = 400
+    continuation: Share = 0.3
     discriminator_hidden: Count = 128
     gan_loss: GanLoss = "least-squares"
     adversarial_weight: Weight = 0.01
