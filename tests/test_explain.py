@@ -45,6 +45,16 @@ def test_a_middling_value_can_be_the_reason():
     assert weights == pytest.approx({"size": 1, "hue": 0.8**2 - 0.2**2}, rel=0.03)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_only_attribute_that_differs_gets_the_whole_lead_whatever_the_scores(seed):
+    rng = np.random.default_rng(seed)
+    grid = np.array(list(itertools.product([0.0, 1], [0, 1, 2], [0, 1])))
+    model, X = bilinear(grid, rng.normal(size=(12, 5)), NAMES[:3]), rng.normal(size=(20, 5))
+    leads = np.abs(np.diff(model.decision_function(X)[:, [3, 5]]))[:, 0]
+    for found, lead in zip(zs.explain(model, X, among=["c3", "c5"]), leads, strict=True):
+        assert [(r.attribute, r.weight) for r in found.reasons] == [("hooves", pytest.approx(lead))]
+
+
 def test_text_columns_are_never_named():
     parts = [Part("about", "text", 1), Part("looks", "attributes", 3)]
     (found,) = zs.explain(bilinear(parts=parts), [3, -2, 0.5, 1], among=["c10", "c5"])

@@ -6,6 +6,9 @@ between the two classes' values. Only scores are used, so one computation serves
 
 A model may favour a middling value of an attribute, which no slope can express. So where there are
 enough classes to fit them, attributes with over two values also get a squared term.
+
+What the regression misses of the gap between the two classes is dealt out in proportion to the
+weights' sizes, so that they add up to that gap.
 """
 
 from dataclasses import dataclass
@@ -126,7 +129,9 @@ class _Regression:
         shares = scores @ self.solver * (self.terms[ours] - self.terms[theirs])
         linear, squared = np.split(shares, [shares.shape[1] - len(self.curved)], axis=1)
         linear[:, self.curved] += squared
-        return linear
+        rows, sizes = np.arange(len(scores)), np.abs(linear)
+        missed = scores[rows, ours] - scores[rows, theirs] - linear.sum(axis=1)
+        return np.asarray(linear + sizes * (missed / np.maximum(sizes.sum(axis=1), 1e-30))[:, None])
 
 
 def _curvature(columns: Array) -> Array:
