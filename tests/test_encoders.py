@@ -21,11 +21,13 @@ from tiny_encoders import (
     save_tokenizer,
     write_json,
 )
+from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 import zslearn as zs
 from zslearn.encoders import encode, network, pictures
 from zslearn.encoders.cache import VectorCache
 from zslearn.encoders.pictures import read_picture
+from zslearn.encoders.pixels import Pixels
 from zslearn.encoders.source import identify
 from zslearn.encoders.texts import TextEncoder
 
@@ -171,6 +173,27 @@ def test_a_vit_without_pooler_weights_gives_its_class_token(image_encoder, photo
     states = transformers.AutoModel.from_pretrained(image_encoder)(plain_pixels(photos))[0]
     assert_same_vectors(zs.encode_images(photos, image_encoder).X, states[:, 0])
     assert zs.encode_images([], image_encoder).X.shape == (0, 32)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("ViT", {"image_mean": [0.2, 0.5, 0.7], "image_std": [0.1, 0.3, 2.0]}),
+        ("ViT", {"do_normalize": False}),
+        ("ViT", {"do_rescale": False, "do_normalize": False}),
+        ("ViT", {"do_pad": True, "pad_size": {"height": 20, "width": 24}}),
+        ("EfficientNet", {"rescale_offset": True, "rescale_factor": 1 / 127.5, "include_top": True}),
+        ("MobileViT", {"size": {"shortest_edge": 16}, "crop_size": {"height": 20, "width": 20}}),
+        ("CLIP", {"size": {"shortest_edge": 16}, "do_center_crop": False}),
+    ],
+)
+def test_batched_pixels_are_those_of_the_models_own_processor(tmp_path, photos, kind, settings):
+    described = {"image_processor_type": f"{kind}ImageProcessor", "size": {"height": 16, "width": 16}}
+    write_json(tmp_path / "preprocessor_config.json", described | settings)
+    pixels, shots = Pixels(tmp_path, torch.device("cpu")), [Image.open(path) for path in photos[1:]]
+    processor = AutoImageProcessor.from_pretrained(tmp_path, backend="pil")
+    found = pixels.batch([pixels.of(shot) for shot in shots])
+    np.testing.assert_allclose(found, processor(shots)["pixel_values"], atol=1e-4)
 
 
 @torch.no_grad()

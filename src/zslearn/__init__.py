@@ -8,7 +8,7 @@ from typing import Any
 
 from zslearn.catalog import METHODS
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _MODULES = {
     "ClassTable": "zslearn.core.classes",

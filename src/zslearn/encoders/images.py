@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL import Image
-from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from zslearn.core.types import Array
 from zslearn.encoders.network import Network
 from zslearn.encoders.pictures import read_picture
+from zslearn.encoders.pixels import Pixels
 
 _BATCH = {"cpu": 8, "cuda": 64}  # on a processor, small batches stay in its cache
 _DECODING_HEADROOM = 2  # a JPEG is decoded at no less than this many times the model's input
@@ -20,10 +20,8 @@ _DECODING_HEADROOM = 2  # a JPEG is decoded at no less than this many times the 
 class ImageEncoder:
     def __init__(self, folder: Path, device: str) -> None:
         self._network = Network(folder, device)
-        self._processor = AutoImageProcessor.from_pretrained(
-            folder, backend="pil", trust_remote_code=False
-        )
-        blank = self._pixels(Image.new("RGB", (224, 224)))
+        self._pixels = Pixels(folder, self._network.device)
+        blank = self._pixels.of(Image.new("RGB", (224, 224)))
         self._side = max(blank.shape)
         self.width = int(self._vectors([blank]).shape[1])  # also shows that the model runs
 
@@ -40,18 +38,11 @@ class ImageEncoder:
                     yield [start + i for i in alike], self._vectors([pixels[i] for i in alike])
 
     def _prepare(self, path: Path) -> Array:
-        return self._pixels(read_picture(path, _DECODING_HEADROOM * self._side))
-
-    def _pixels(self, picture: Image.Image) -> Array:
-        # Left to guess, a processor takes a picture 3 pixels high for one with channels first.
-        channels_first = np.asarray(picture).transpose(2, 0, 1)
-        batch = self._processor(channels_first, input_data_format="channels_first")
-        return np.asarray(batch["pixel_values"][0], np.float32)
+        return self._pixels.of(read_picture(path, _DECODING_HEADROOM * self._side))
 
     @torch.inference_mode()
     def _vectors(self, pixels: list[Array]) -> Array:
-        batch = torch.from_numpy(np.stack(pixels)).contiguous(memory_format=torch.channels_last)
-        output = self._network("get_image_features", pixel_values=batch)
+        output = self._network("get_image_features", pixel_values=self._pixels.batch(pixels))
         pooled = output.get("pooler_output") if self._network.has_trained_pooler else None
         if pooled is None:
             states = output.last_hidden_state

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 import transformers
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from zslearn.core.device import has_fast_bfloat16, resolve_device
 from zslearn.core.errors import InputError, listing
@@ -15,6 +16,8 @@ from zslearn.core.errors import InputError, listing
 _OPTIONAL_PARTS = ("pooler.", "decoder.", "mask_token")
 # A convolutional network's first layers subtract near-equal neighbours, which bfloat16 rounds away.
 _EXACT_CONVOLUTIONS = 5
+# Without cuDNN's attention, which takes longer to plan for each new shape than a batch takes to run.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Network:
@@ -39,7 +42,10 @@ class Network:
     def __call__(self, tower: str, **inputs: torch.Tensor) -> Any:
         """Run the model, or the method `tower` where it reads both images and texts."""
         forward = getattr(self.model, tower, self.model)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
+        with (
+            torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16),
+            sdpa_kernel(_ATTENTION),
+        ):
             return forward(**{name: tensor.to(self.device) for name, tensor in inputs.items()})
 
     def _prepare_for_bfloat16(self) -> None:
