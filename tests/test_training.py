@@ -17,7 +17,7 @@ from zslearn.core.errors import TrainingError
 from zslearn.core.head import RowScaling
 from zslearn.estimators.task import Learned, Task
 from zslearn.nn.adam import Adam, AdamSettings
-from zslearn.nn.batch import Rows
+from zslearn.nn.batch import Descriptions, Rows
 from zslearn.nn.blocks import cpu_dropout, reverse_gradient
 from zslearn.nn.loop import Schedule, Trainer
 from zslearn.nn.objective import Objective
@@ -182,6 +182,16 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     kept = cpu_dropout(torch.ones(301, 333), 0.3)
     assert (kept == 0).float().mean() == pytest.approx(0.3, abs=0.01)
     assert kept.mean() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("shared", [False, True])
+def test_many_rows_of_one_class_all_count_in_a_bfloat16_gradient(device, shared):
+    table = torch.ones(2, 64, dtype=torch.bfloat16, device=device)
+    a = Descriptions.of(table, torch.zeros(400, dtype=torch.int64, device=device), shared).repeat(3)
+    projected = a.vectors.clone().requires_grad_()
+    a.to_rows(projected).sum().backward()
+    assert projected.grad.float().sum(dim=0).tolist() == [1200] * 64
 
 
 def test_gradient_reversal_keeps_the_value_and_negates_the_gradient():

@@ -40,7 +40,13 @@ class Descriptions:
 
     @property
     def per_row(self) -> Tensor:
-        return self.vectors.index_select(0, self.rows)
+        return self.to_rows(self.vectors)
+
+    def to_rows(self, per_vector: Tensor) -> Tensor:
+        # On a GPU, only an embedding sums its gradients in a fixed order. On a CPU it sums coarsely.
+        if per_vector.is_cpu:
+            return per_vector.index_select(0, self.rows)
+        return F.embedding(self.rows, per_vector)
 
     def repeat(self, times: int) -> "Descriptions":
         return replace(self, rows=self.rows.repeat(times), classes=self.classes.repeat(times))

@@ -52,8 +52,7 @@ class Network(nn.Module):
         first, *later = self.layers
         hidden = first(x)
         if a is not None and self.description_weight is not None:
-            # Unlike indexing, this adds its gradients up in a fixed order on a GPU.
-            hidden = hidden + F.embedding(a.rows, F.linear(a.vectors, self.description_weight))
+            hidden = hidden + a.to_rows(F.linear(a.vectors, self.description_weight))
         for layer in later:
             hidden = F.leaky_relu(hidden, self.leak) if self.leak else hidden.relu()
             if self.training and self.dropout:
