@@ -1,5 +1,6 @@
 """The Gaussian method's closed forms, each against the slow computation that it replaces."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import reduce
 from operator import add
@@ -9,7 +10,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from synthetic import make_dataset
-from threadpoolctl import threadpool_limits
 
 from zslearn.core.threads import blas_threads, one_blas_thread
 from zslearn.estimators.gaussian import probes, regression
@@ -109,10 +109,13 @@ def test_leaning_is_how_the_weights_move_with_a_mean():
     )
 
 
-def test_the_thread_limit_lasts_until_its_last_holder_leaves():
-    with threadpool_limits(2):
-        before, first, second = blas_threads(), one_blas_thread(), one_blas_thread()
-        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
-        assert blas_threads() == 1
-        second.__exit__(None, None, None)
+@pytest.mark.parametrize("leaving", [(0, 1), (1, 0)])
+def test_threads_that_overlap_give_the_blas_threads_back(leaving):
+    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        before, pools, limits = blas_threads(), (first, second), (one_blas_thread(), one_blas_thread())
+        for pool, limit in zip(pools, limits, strict=True):
+            pool.submit(limit.__enter__).result()
+            assert pool.submit(blas_threads).result() == 1
+        for i in leaving:
+            pools[i].submit(limits[i].__exit__, None, None, None).result()
         assert blas_threads() == before

@@ -29,6 +29,11 @@ def test_an_earlier_model_predicts_the_same_and_goes_on_learning(path):
     assert model.partial_fit(X, y).seen_.all()
 
 
+@pytest.mark.parametrize("method", ["meta-vgan", "meta-cvae"])
+def test_a_setting_that_a_file_predates_reads_as_the_model_was_trained(method):
+    assert zs.load(FOLDER / "format-1" / f"{method}.zsl").continuation == 0
+
+
 def test_every_method_has_a_file_in_the_current_format():
     assert {path.stem for path in CURRENT.glob("*.zsl")} == set(METHODS)
 

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
+import quick
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from synthetic import make_dataset
 
 import zslearn as zs
+from zslearn.catalog import METHODS
 
 DATA = make_dataset()
 
@@ -27,6 +29,16 @@ def test_grid_search_over_a_pipeline_prefers_the_sensible_setting():
     )
     search.fit(DATA.train.X, DATA.train.y)
     assert search.best_params_ == {"sae__encoder_weight": 0.1} and search.best_score_ > 0.7
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline], ids=["alone", "pipeline"])
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_is_scored_on_held_out_classes(method, wrap):
+    X, y, folds = DATA.train.X, DATA.train.y, zs.ClassKFold(2)
+    model = quick.create(method, DATA.classes, calibrate=False)
+    scores = cross_val_score(wrap(model), X, y, cv=folds, scoring=zs.unseen_scorer, error_score="raise")
+    train, test = next(folds.split(X, y))
+    assert scores[0] == model.fit(X[train], y[train]).score(X[test], y[test], np.unique(y[test]))
 
 
 def test_integer_labels_come_back_as_integers():

@@ -107,7 +107,7 @@ class ClassTable:
             return self._row_by_name[name]
         return self._row_by_key.get(name_key(name))
 
-    def rows(self, labels: ArrayLike) -> Array:
+    def rows(self, labels: ArrayLike, remedy: str = "Add each to the class table") -> Array:
         """The row of each label. A label with no description is refused."""
         array = np.asarray(labels).ravel()
         given = list(map(as_name, array)) if array.dtype.kind in "Of" else array.tolist()
@@ -116,9 +116,7 @@ class ClassTable:
         if missing:
             shown = ", ".join(with_suggestion(name, self.names) for name in missing[:5])
             rest = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
-            raise InputError(
-                f"No description for {shown}{rest}. Add each to the class table, or fix its spelling."
-            )
+            raise InputError(f"No description for {shown}{rest}. {remedy}, or fix its spelling.")
         return np.fromiter(map(found.__getitem__, given), np.int64, len(given))
 
     def take(self, rows: ArrayLike) -> "ClassTable":

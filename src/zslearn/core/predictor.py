@@ -144,7 +144,7 @@ class Predictor:
                 )
             chosen = np.flatnonzero(masks[among])
         else:
-            chosen = np.unique(self.classes.rows(list(among)))
+            chosen = np.unique(self.classes.rows(list(among), "Teach the model each class first"))
         if not len(chosen):
             raise InputError(f"No class of this model is among {among!r}.")
         return chosen

@@ -13,8 +13,7 @@ Result = TypeVar("Result")
 
 _LARGEST_SMALL_MATRIX = 2048
 _MOST_THREADS = 8
-_LOCK, _LIMIT = threading.Lock(), ExitStack()
-_holders = 0
+_LIMITING = threading.Lock()
 
 
 def blas_threads() -> int:
@@ -30,20 +29,14 @@ def one_blas_thread(when: bool = True) -> Iterator[None]:
     """numpy and scipy each have threads that spin while they wait.
 
     Alternating between the two on small matrices is tens of times slower on a busy machine than
-    one thread is. The limit is the whole process's, so the last holder to leave lifts it.
+    one thread is. The limit is the whole process's, and only the thread that set it can lift it,
+    so any other caller meanwhile just shares it.
     """
-    global _holders
-    with _LOCK:
-        if when and not _holders:
-            _LIMIT.enter_context(_blas().limit(limits=1))
-        _holders += when
-    try:
+    with ExitStack() as stack:
+        if when and _LIMITING.acquire(blocking=False):
+            stack.callback(_LIMITING.release)
+            stack.enter_context(_blas().limit(limits=1))
         yield
-    finally:
-        with _LOCK:
-            _holders -= when
-            if not _holders:
-                _LIMIT.close()
 
 
 def in_threads(

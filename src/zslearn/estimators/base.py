@@ -54,6 +54,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
     streams: ClassVar[bool] = False
     """Whether `_learn` takes Dask arrays too, and checks the rows as it reads them."""
     unsaved_settings: ClassVar[tuple[str, ...]] = ()  # these belong to a machine, not to a model
+    added_settings: ClassVar[Json] = {}  # what a file from before each setting was trained with
 
     @abstractmethod
     def _learn(self, learned: Learned, task: Task) -> Learned:
@@ -177,7 +178,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
                 f"{path} was saved by zslearn {fields['version']} with settings that this one lacks: "
                 f"{listing(sorted(unknown))}. Upgrade zslearn."
             )
-        model = cls(predictor.classes, **fields["settings"])
+        model = cls(predictor.classes, **cls.added_settings | fields["settings"])
         model._course = Course(
             predictor.classes,
             file.arrays["ids"],

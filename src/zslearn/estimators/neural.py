@@ -14,7 +14,7 @@ from zslearn.core.arrays import nest, section
 from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError
 from zslearn.core.threads import is_small, one_blas_thread
-from zslearn.core.types import Array
+from zslearn.core.types import Array, Json
 from zslearn.estimators.memory import KEEPS_ROWS, Memory, memorise, stored_rows
 from zslearn.estimators.moments import Moments, accumulated, padded
 from zslearn.estimators.scaled import ScaledClassifier
@@ -57,6 +57,7 @@ class NeuralClassifier(ScaledClassifier):
     checkpoint_seconds: Weight = 60.0
 
     unsaved_settings: ClassVar[tuple[str, ...]] = ("device", "checkpoint")
+    added_settings: ClassVar[Json] = {"continuation": 0.0}
 
     @abstractmethod
     def _objective(self, problem: Problem) -> Objective:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
+from sklearn.pipeline import Pipeline
 
 from zslearn.core.errors import InputError
 from zslearn.core.metrics import class_accuracy
@@ -34,7 +35,7 @@ class ClassKFold(BaseCrossValidator):
 
 def unseen_scorer(estimator: Any, X: Any, y: Any) -> float:
     """Zero-shot accuracy with the classes of `y` as the only candidates. Pipelines work too."""
-    if hasattr(estimator, "steps"):
+    if isinstance(estimator, Pipeline):
         X = estimator[:-1].transform(X) if len(estimator) > 1 else X
         estimator = estimator[-1]
     table = estimator.predictor_.classes
