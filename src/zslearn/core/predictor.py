@@ -210,7 +210,7 @@ class Predictor:
             chunks = np.array(list(row_chunks(len(block), widest, values)))
             cores = blas_threads() if len(chunks) >= _FEWEST_CHUNKS_TO_SHARE else 1
             work = partial(score, block, partition.start)
-            list(in_threads(work, np.array_split(chunks, cores), when=cores > 1, most=cores))
+            list(in_threads(work, np.array_split(chunks, cores), most=cores))
 
     def _softmax(self, scores: Array) -> Array:
         scores -= scores.max(axis=1, keepdims=True)

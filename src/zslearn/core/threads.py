@@ -3,7 +3,6 @@
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -43,10 +42,12 @@ def in_threads(
     work: Callable[[Item], Result], items: Sequence[Item], when: bool = True, most: int = _MOST_THREADS
 ) -> Iterator[Result]:
     """`map`, on the threads that BLAS would have had. Only one result a thread is held at a time."""
-    threads = min(blas_threads(), len(items), most) if when else 1
+    threads = min(blas_threads(), len(items), most) if when and len(items) > 1 else 1
     if threads <= 1:
         yield from map(work, items)
         return
+    from concurrent.futures import ThreadPoolExecutor  # not for a command that predicts a few rows
+
     with ThreadPoolExecutor(threads) as pool:
         for start in range(0, len(items), threads):
             with one_blas_thread():

@@ -67,7 +67,7 @@ def _text_encoder(examples: Found, encoder: Encoder) -> Encoder:
 
 def _respelt(examples: Examples, table: ClassTable) -> Examples:
     """Labels as the table spells them, so that they equal a model's answers."""
-    if set(map(as_name, np.unique(examples.labels))) <= set(table.names):
+    if set(_label_names(examples)) <= set(table.names):
         return examples
     return replace(examples, y=table.labels[table.rows(examples.labels)])
 

@@ -80,8 +80,10 @@ def _read_workbook(path: Path) -> Table:
 def _cells_of(sheet: Any, merges: bool) -> list[list[Any]]:
     """A sheet's rows. A cell that is merged down a column counts in each row that is not blank."""
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    filled = [any(cell != "" for cell in row) for row in rows] if merges else []
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges else ():
+    if not merges:
+        return rows
+    filled = [any(cell != "" for cell in row) for row in rows]
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
         for row in range(top + 1, min(bottom + 1, len(rows))):
             if left == right < len(rows[row]) and filled[row]:
                 rows[row][left] = rows[top][left]

@@ -100,9 +100,7 @@ class NeuralClassifier(ScaledClassifier):
 
     def _after_trial(self, learned: Learned, tried: Learned) -> Learned:
         learned = super()._after_trial(learned, tried)
-        if self.continuation and tried.notes["task"] == 0 and "steps" in learned.notes["chosen"]:
-            return learned.updated(nest("trial", tried.arrays))
-        return learned
+        return learned.updated(nest("trial", tried.arrays)) if self.continuation else learned
 
     def _train(self, learned: Learned, task: Task, judge: Judge | None) -> Learned:
         learned, trainer = self._prepare(learned, task)
