@@ -6,10 +6,10 @@ DATA holds cub/resnet_logits.mat, cub/sent_splits.mat and cub/att_splits.mat.
 """
 
 import argparse
-import time
 from pathlib import Path
 
 import numpy as np
+from training_step import seconds
 
 import zslearn as zs
 from zslearn.estimators.task import Learned, Task
@@ -44,12 +44,9 @@ def gaussian(root):
     race(read(root, "sent"), None, ("gaussian", {}), references)
 
 
-def seconds_a_step(trainer, steps=30):
+def seconds_a_step(trainer):
     trainer.step()
-    start = time.perf_counter()
-    for _ in range(steps):
-        trainer.step()
-    return (time.perf_counter() - start) / steps
+    return seconds(trainer, 30)
 
 
 def a_czsl(root, tasks=20):

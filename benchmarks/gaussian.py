@@ -1,9 +1,8 @@
 """The Gaussian method's speed and memory, each beside its reference from the same run.
 
-python benchmarks/gaussian.py [DATA_FOLDER] [--only fit|predict|rows|classes|wide]...
+python benchmarks/gaussian.py [--only predict|rows|classes|wide]...
 
-`fit` needs the folder, with cub/resnet_logits.mat and cub/sent_splits.mat. `rows` writes 2 GB to
-the temporary folder.
+`rows` writes 2 GB to the temporary folder. fit_time.py times the fit on CUB.
 """
 
 import argparse
@@ -45,15 +44,7 @@ def problem(seen, unseen, width, noise=3):
     return table, lambda y: means[y] + noise * rng.standard_normal((len(y), width), np.float32)
 
 
-def fit(data):
-    cub = zs.read_dataset(data / "cub/resnet_logits.mat", data / "cub/sent_splits.mat")
-    rival = zs.create("class-norm", cub.classes, preset="paper", random_state=0)
-    ours = seconds(lambda: zs.Gaussian(cub.classes).fit(cub.train), 3)
-    reference = seconds(lambda: rival.fit(cub.train))
-    print(f"fit on CUB: {ours:.2f} s, class-norm paper {reference:.1f} s ({reference / ours:.0f}x)")
-
-
-def predict(data):
+def predict():
     for classes, width in ((200, 1000), (48, 256), (1000, 512), (200, 2048)):
         table, draw = problem(classes * 3 // 4, classes // 4, width)
         y, X = np.arange(classes * 3) // 4, draw(np.arange(50_000) % classes).clip(0)
@@ -67,7 +58,7 @@ def slowdown(model, X):
     return seconds(lambda: model.predict(X), 5) / seconds(lambda: (X @ W).argmax(1), 5)
 
 
-def rows(data):
+def rows():
     table, draw = problem(1000, 100, 512)
     y = np.random.default_rng(1).integers(1000, size=1_000_000)
     with tempfile.TemporaryDirectory() as folder:
@@ -84,7 +75,7 @@ def rows(data):
         )
 
 
-def classes(data):
+def classes():
     table, draw = problem(18_000, 2_000, 512)
     y, model = np.repeat(np.arange(18_000), 5), zs.Gaussian(table)
     X, new, start = draw(y), draw(np.arange(len(table))), CLOCK()
@@ -96,7 +87,7 @@ def classes(data):
     )
 
 
-def wide(data):
+def wide():
     table, draw = problem(150, 50, 4096)
     for shots in (5, 50):
         y = np.repeat(np.arange(150), shots)
@@ -105,15 +96,11 @@ def wide(data):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fit, predict, rows, classes, wide)}
+    parts = {part.__name__: part for part in (predict, rows, classes, wide)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path)
     parser.add_argument("--only", action="append", choices=parts)
     parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
     arguments = parser.parse_args()
     CLOCK = time.process_time if arguments.cpu_time else time.perf_counter
     for name in arguments.only or parts:
-        if name == "fit" and not arguments.data:
-            print("fit: skipped, since no data folder was given")
-        else:
-            parts[name](arguments.data)
+        parts[name]()

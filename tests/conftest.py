@@ -19,3 +19,18 @@ def real_data():
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("ZSLEARN_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """Two Dask workers, on loopback only."""
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        local_directory=tmp_path / "dask",
+    ) as running:
+        yield running

@@ -5,6 +5,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from command_line import csv_rows, zslearn
 from PIL import Image
 from scipy.io import savemat
 from stand_in_encoder import TEXT_ENCODER, stand_in_encoder, vector_of  # noqa: F401
@@ -145,12 +146,8 @@ def test_named_features_predict_the_same_in_any_order(tmp_path):
     with pytest.raises(zs.InputError, match="'f3'"):
         predictor.predict(test.rename(columns={"f3": "other"}))
 
-    from click.testing import CliRunner
-
-    from zslearn.cli.main import main
-
-    result = CliRunner().invoke(main, ["predict", str(tmp_path / "m.zsl"), str(tmp_path / "test.csv")])
-    assert [line.split(",")[1] for line in result.stdout.splitlines()[1:]] == expected.tolist()
+    answers = csv_rows(zslearn("predict", tmp_path / "m.zsl", tmp_path / "test.csv"))
+    assert [row["label"] for row in answers] == expected.tolist()
 
 
 @pytest.mark.parametrize("name", ["y.npy", "y.txt", "y.csv", "plain.csv"])

@@ -114,22 +114,11 @@ def test_a_bad_value_in_a_later_chunk_is_named_by_its_own_row(da, local, monkeyp
             local.predict(rows)
 
 
-def test_shards_are_read_and_summed_by_a_clusters_workers(local, tmp_path):
-    distributed = pytest.importorskip("distributed")
+def test_shards_are_read_and_summed_by_a_clusters_workers(local, tmp_path, cluster):
     paths = [tmp_path / f"{number}.npy" for number in range(5)]
     for path, rows in zip(paths, np.array_split(X, 5), strict=True):
         np.save(path, rows)
-    with (
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            local_directory=tmp_path / "dask",
-        ) as cluster,
-        distributed.Client(cluster) as client,
-    ):
+    with cluster.get_client() as client:
         model = zs.Gaussian(DATA.classes).fit(zs.dask_shards(paths), Y)
         assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 5
     assert_same(model, local)

@@ -132,20 +132,9 @@ def test_processes_give_the_serial_figures_and_survive_a_dead_worker(log):
     assert os.getpid() not in {process for _, process in fits(log)}
 
 
-def test_a_dask_cluster_gives_the_serial_figures(tmp_path, log):
-    distributed = pytest.importorskip("distributed")
+def test_a_dask_cluster_gives_the_serial_figures(tmp_path, log, cluster):
     model, options = Ridge(DATA.classes, log=str(log), fault="raise"), {"shots": 2, "seeds": 6}
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        local_directory=tmp_path / "dask",
-    ) as cluster:
-        results = zs.sweep(
-            [model], DATA, scheduler=cluster.scheduler_address, folder=tmp_path, **options
-        )
+    results = zs.sweep([model], DATA, scheduler=cluster.scheduler_address, folder=tmp_path, **options)
     processes = {process for _, process in fits(log)}
     assert len(processes) == 2 and os.getpid() not in processes
     assert [failure["seed"] for failure in results[0].failures] == [1]
