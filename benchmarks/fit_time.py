@@ -6,13 +6,11 @@ DATA holds cub/resnet_logits.mat, cub/sent_splits.mat and cub/att_splits.mat.
 """
 
 import argparse
+import time
 from pathlib import Path
 
-import numpy as np
-from training_step import seconds
-
 import zslearn as zs
-from zslearn.estimators.task import Learned, Task
+from zslearn.nn.loop import abridged
 
 
 def read(root, splits):
@@ -44,41 +42,18 @@ def gaussian(root):
     race(read(root, "sent"), None, ("gaussian", {}), references)
 
 
-def seconds_a_step(trainer):
-    trainer.step()
-    return seconds(trainer, 30)
-
-
 def a_czsl(root, tasks=20):
     """The paper's schedule takes too long to run, so it is extrapolated from timed steps."""
     dataset = read(root, "att")
     ours = zs.evaluate_continual(zs.ACZSL(dataset.classes), dataset, tasks=tasks, seeds=1)
 
     paper = zs.create("a-czsl", dataset.classes, preset="paper-cub", tuned=False, random_state=0)
-    task = Task(
-        dataset.train.X,
-        dataset.classes.rows(dataset.train.y),
-        dataset.classes,
-        np.zeros(200, int),
-        0,
-        0,
-    )
-    learned, trainer = paper._prepare(Learned(), task)
-    model_step = seconds_a_step(trainer)
-    weights = {f"weights.{n}": w.cpu().numpy() for n, w in trainer.objective.lasting_weights().items()}
-    classifier = paper._classifier_trainer(learned.updated(weights), dataset.classes)
-    classifier_step = seconds_a_step(classifier)
-
-    new_rows = 0.8 * (len(dataset.train) + len(dataset.test)) / tasks
-    replayed = paper.memory_rows * len(dataset.classes) // tasks
-    model_steps = sum(paper.planned_steps(round(new_rows) + t * replayed, t) for t in range(tasks))
-    steps_an_epoch = classifier.schedule.steps // paper.classifier_epochs
-    classifier_steps = steps_an_epoch * sum(map(paper._classifier_epochs, range(tasks)))
-    total = model_steps * model_step + classifier_steps * classifier_step
+    start = time.perf_counter()
+    with abridged() as skipped:
+        zs.evaluate_continual(paper, dataset, tasks=tasks, seeds=1)
+    total = time.perf_counter() - start + sum(skipped)
     print(f"a-czsl: {ours.fit_seconds:.0f} s, mH {ours.mh:.1f}")
-    print(f"paper preset, eager: {total:.0f} s, {total / ours.fit_seconds:.1f}x, from")
-    print(f"  {model_steps:,} model steps of {model_step * 1e3:.1f} ms")
-    print(f"  {classifier_steps:,} classifier steps of {classifier_step * 1e3:.1f} ms")
+    print(f"paper preset, eager: {total:.0f} s, {total / ours.fit_seconds:.1f}x")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import numpy as np
 import zslearn as zs
 from zslearn.catalog import METHODS
 from zslearn.estimators.neural import NeuralClassifier
-from zslearn.estimators.task import Learned, Task
+from zslearn.fitting.task import Task
 
 
 def trainer(method, tuned, options):
@@ -21,7 +21,7 @@ def trainer(method, tuned, options):
     y = np.repeat(np.arange(options.classes * 3 // 4), 5)
     X = rng.normal(size=(len(y), options.width)).astype(np.float32)
     model = zs.create(method, table, preset=options.preset, tuned=tuned, device=options.device)
-    return model._prepare(Learned(), Task(X, y, table, np.zeros(len(table), int), 0, 0))[1]
+    return model._prepare(None, Task(X, y, table, np.zeros(len(table), int), 0, 0))[1]
 
 
 def seconds(trainer, steps):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from zslearn.core.head import Head
 from zslearn.estimators.base import ZeroShotClassifier
+from zslearn.model.head import Head
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

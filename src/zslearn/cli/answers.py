@@ -4,17 +4,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import click
 import numpy as np
 
+from zslearn.cli.terminal import echo_table, printable, terminal_width
 from zslearn.core.dataset import Examples
-from zslearn.core.explain import Explanation, explain, explainable_columns
 from zslearn.core.features import require_finite, row_chunks
-from zslearn.core.predictor import NONE_OF_THESE, Among, Predictor
+from zslearn.core.problems import naming
 from zslearn.core.types import Array
-from zslearn.data.problems import naming
+from zslearn.model.explain import Explanation, explain, explainable_columns
+from zslearn.model.predictor import NONE_OF_THESE, Among, Predictor
 
 _BATCH_ANSWERS = 4096
-_PAGE_INPUTS = 200  # rich lays a whole table out before it prints a line
+_LEAST_ROOM = 24  # characters for an input's name
 
 
 @dataclass(frozen=True)
@@ -88,29 +90,16 @@ class Question:
 
 
 def print_answers(batches: Iterable[Answers]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    def text(value: object, style: str = "") -> Text:
-        return Text("".join(c if c.isprintable() else " " for c in str(value)), style)
-
-    console = Console()
     for batch in batches:
-        for page in row_chunks(len(batch.inputs), 1, _PAGE_INPUTS):
-            columns = [Column(name, overflow="fold") for name in ("input", "label")]
-            columns.append(Column("probability", justify="right"))
-            table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-            reasons = []
-            for row in range(page.start, page.stop):
-                answers = zip(batch.labels[row], batch.probabilities[row], strict=True)
-                lines = [(label, f"{probability:.1%}") for label, probability in answers]
-                if batch.rejected is not None and batch.rejected[row]:
-                    lines.insert(0, (NONE_OF_THESE, ""))
-                table.add_row(text(batch.inputs[row]), text(lines[0][0], "bold"), lines[0][1])
-                for label, probability in lines[1:]:
-                    table.add_row("", text(label), probability, style="dim")
-                if batch.explanations:
-                    reasons.append(text(f"{batch.inputs[row]}: {batch.explanations[row]}"))
-            console.print(table, *([""] if reasons else []), *reasons, sep="\n")
+        rows = [("input", "label", "probability")]
+        room = max(_LEAST_ROOM, terminal_width() - max(map(len, batch.labels.astype(str).flat)) - 16)
+        for row, name in enumerate(map(str, batch.inputs)):
+            answers = zip(batch.labels[row], batch.probabilities[row], strict=True)
+            lines = [(label, f"{probability:.1%}") for label, probability in answers]
+            if batch.rejected is not None and batch.rejected[row]:
+                lines.insert(0, (NONE_OF_THESE, ""))
+            shown = name if len(name) <= room else f"{name[: room // 2]}…{name[1 - room // 2 :]}"
+            rows += [("" if rank else shown, *line) for rank, line in enumerate(lines)]
+        echo_table(rows, [False, False, True])
+        for name, explanation in zip(batch.inputs, batch.explanations or (), strict=False):
+            click.echo(printable(f"{name}: {explanation}"))

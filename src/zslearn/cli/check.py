@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from zslearn.cli.inputs import PATH, dataset_options
-from zslearn.cli.outputs import echo_facts
+from zslearn.cli.terminal import echo_facts
 from zslearn.core.errors import InputError, listing
 
 _MOST_NAMES = 60

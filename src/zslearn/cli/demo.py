@@ -9,12 +9,12 @@ import numpy as np
 
 from zslearn.catalog import DEFAULT_METHOD
 from zslearn.cli.inputs import PATH
-from zslearn.cli.outputs import echo_table
+from zslearn.cli.terminal import echo_table
 from zslearn.core.dataset import Dataset, Examples
 from zslearn.core.files import replacing
-from zslearn.core.spreadsheet import write_table
 from zslearn.core.types import Array, Json
 from zslearn.data.vectors import write_examples
+from zslearn.tables.spreadsheet import write_table
 
 _STEPS = 200  # a short schedule, so that the demo stays quick on any processor
 _METHODS: dict[str, Json] = {DEFAULT_METHOD: {}, "meta-vgan": {"steps": _STEPS, "network_share": 1}}
@@ -33,7 +33,7 @@ _NEXT_COMMANDS = (
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Draws another set.")
 def command(out: Path, seed: int) -> None:
     """Recognise letters never seen, offline, in under a minute."""
-    from zslearn.data.letters import FEATURED, FEATURED_FROM, draw_letters
+    from zslearn.demo.letters import FEATURED, FEATURED_FROM, draw_letters
 
     out.mkdir(parents=True, exist_ok=True)
     dataset = draw_letters(seed)
@@ -46,9 +46,9 @@ def command(out: Path, seed: int) -> None:
         f"The other {letters - seen} have none:\n"
         f"{FEATURED} must follow from {', '.join(FEATURED_FROM)} and the like.\n"
     )
+    from zslearn.demo.picture import save_picture
     from zslearn.evaluation.protocols import score
     from zslearn.methods.factory import create
-    from zslearn.report.letters import save_picture
 
     models = []
     rows: list[tuple[str, ...]] = [("method", "ZSL", "U", "S", "H", "fit")]

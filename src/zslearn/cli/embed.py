@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from zslearn.cli.inputs import PATH, example_options
-from zslearn.cli.outputs import echo_facts, require_output
+from zslearn.cli.outputs import require_output
+from zslearn.cli.terminal import echo_facts
 from zslearn.data.examples import read_examples
 from zslearn.data.vectors import require_npz, write_examples
 

@@ -9,14 +9,13 @@ import click
 from zslearn.catalog import DEFAULT_METHOD, METHODS, unknown_method
 from zslearn.cli.inputs import PATH, dataset_options, load_dataset
 from zslearn.cli.outputs import require_output
-from zslearn.cli.running import exit_if_failed, print_json, running_options
+from zslearn.cli.running import exit_if_failed, print_json, print_tables, running_options
 from zslearn.cli.settings import parse_value, read_settings, settings_options
 from zslearn.core.errors import InputError
 from zslearn.core.types import Json
 from zslearn.presets import presets_of
 
 if TYPE_CHECKING:
-    from zslearn.core.classes import ClassTable
     from zslearn.estimators.base import ZeroShotClassifier
 
 
@@ -62,7 +61,6 @@ def command(
     from zslearn.evaluation.runner import sweep
     from zslearn.report.files import require_report_path, write_report
     from zslearn.report.tables import notes_of, tables_of
-    from zslearn.report.terminal import print_tables
 
     names, counts, grid = _method_names(methods), _shot_counts(shots), _grid(vary)
     settings = read_settings(config, assignments)
@@ -70,7 +68,7 @@ def command(
         require_output(path, [config, *inputs.values()], [require_report_path(path)])
     dataset = load_dataset(**inputs)
     results = sweep(
-        _models(names, dataset.classes, preset, settings),
+        _models(names, preset, settings),
         dataset,
         grid=grid,
         shots=counts,
@@ -123,7 +121,7 @@ def _grid(vary: Sequence[str]) -> dict[str, list[Any]]:
 
 
 def _models(
-    names: Sequence[str], classes: "ClassTable", preset: str | None, settings: Json
+    names: Sequence[str], preset: str | None, settings: Json
 ) -> dict[str, "ZeroShotClassifier"]:
     """By label. A preset that no method has goes to all, so that `create` refuses it."""
     from zslearn.evaluation.lineup import share_settings
@@ -131,8 +129,8 @@ def _models(
 
     with_presets = [name for name in names if presets_of(name)] or names
     models = {}
-    for name, own in share_settings(names, classes, settings).items():
+    for name, own in share_settings(names, settings).items():
         own_preset = preset if name in with_presets else None
         label = f"{name} ({own_preset})" if own_preset else name
-        models[label] = create(name, classes, preset=own_preset, **own)
+        models[label] = create(name, preset=own_preset, **own)
     return models

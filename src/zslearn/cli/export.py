@@ -8,7 +8,7 @@ import click
 from zslearn.cli.inputs import PATH, dataset_options, load_dataset
 from zslearn.cli.outputs import require_output
 from zslearn.core.errors import InputError
-from zslearn.core.model_file import load_predictor
+from zslearn.model.file import load_predictor
 
 
 @click.command()
@@ -25,7 +25,7 @@ def command(data: tuple[Path, ...], out: Path, **reading: Any) -> None:
     zslearn export photos/ --classes birds.csv --test test-photos/ --out xlsa17/birds
     """
     if out.suffix.lower() == ".onnx":
-        from zslearn.core.onnx_export import export_onnx
+        from zslearn.model.onnx_export import export_onnx
 
         if len(data) > 1 or reading["classes"] or reading["test"]:
             raise InputError("ONNX is written from one model file alone. Make it with `zslearn fit`.")

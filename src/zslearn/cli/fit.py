@@ -9,8 +9,7 @@ from zslearn.catalog import DEFAULT_METHOD
 from zslearn.cli.inputs import PATH, dataset_options, load_dataset
 from zslearn.cli.outputs import echo_saved, require_model_output
 from zslearn.cli.settings import read_settings, settings_options
-from zslearn.core.classes import ClassTable
-from zslearn.data.problems import naming
+from zslearn.core.problems import naming
 from zslearn.data.splits import draw_shots
 
 
@@ -44,8 +43,9 @@ def command(
         settings["random_state"] = seed
     from zslearn.methods.factory import create
 
-    # With a stand-in table, so that a mistyped setting is refused before hours of encoding.
-    model = create(method, ClassTable(["class"], [[0]]), preset=preset, **settings)
+    model = create(
+        method, None, preset=preset, **settings
+    )  # refuses a mistyped setting before any encoding
     dataset = load_dataset(**reading, need_test=False)
     examples = dataset.train
     if shots:

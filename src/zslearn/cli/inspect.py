@@ -6,9 +6,11 @@ from pathlib import Path
 import click
 
 from zslearn.cli.inputs import PATH
-from zslearn.cli.outputs import echo_facts, model_facts
-from zslearn.core.model_file import read_model
+from zslearn.cli.outputs import model_facts
+from zslearn.cli.terminal import echo_facts
 from zslearn.core.types import Json
+from zslearn.model.calibration import Outlook
+from zslearn.model.file import read_model
 
 
 @click.command()
@@ -46,7 +48,10 @@ def command(model_file: Path, as_json: bool) -> None:
         "File": f"{model_file.stat().st_size / 1e6:,.2f} MB, written by zslearn {fields['version']}",
     }
     echo_facts(
-        model_facts(fields["method"], predictor, sum(fields["counts"]), fields["outlook"]) | facts
+        model_facts(
+            fields["method"], predictor, sum(fields["counts"]), Outlook.from_json(fields["outlook"])
+        )
+        | facts
     )
 
 

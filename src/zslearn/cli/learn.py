@@ -12,14 +12,14 @@ from zslearn.core.classes import ClassTable
 from zslearn.core.dataset import Examples
 from zslearn.core.errors import InputError
 from zslearn.core.files import locked
-from zslearn.core.predictor import Predictor
-from zslearn.data import suffixes
+from zslearn.core.problems import refuse
 from zslearn.data.classes import read_classes
 from zslearn.data.datasets import label_problems, labelled_by_folder
 from zslearn.data.folders import split_entries
-from zslearn.data.problems import refuse
-from zslearn.data.unencoded import encoded
 from zslearn.data.xlsa17 import benchmark_files
+from zslearn.encoders.inputs import encoded
+from zslearn.model.predictor import Predictor
+from zslearn.tables import suffixes
 
 
 @click.command()

@@ -1,13 +1,9 @@
 """`zslearn methods`."""
 
-import inspect
-from dataclasses import fields
-from typing import get_type_hints
-
 import click
 
 from zslearn.catalog import DEFAULT_METHOD, METHODS, Method, unknown_method
-from zslearn.cli.outputs import echo_table
+from zslearn.cli.terminal import echo_prose, echo_table
 from zslearn.core.errors import InputError
 from zslearn.presets import presets_of
 
@@ -29,18 +25,18 @@ def command(name: str | None) -> None:
 
 
 def _describe(method: Method) -> None:
-    from zslearn.estimators.settings import wording_of
+    from zslearn.estimators.docstrings import described_settings
+    from zslearn.estimators.settings import settings_of, wording_of
 
-    estimator = method.load()
-    hints = get_type_hints(estimator, include_extras=True)
-    click.echo(f"{method.name}: {method.summary} ({method.paper}). In Python, zs.{method.class_name}.")
-    click.echo(f"\n{inspect.getdoc(estimator)}\n")
-    settings = sorted((f.name, f.default) for f in fields(estimator) if f.name != "classes")
-    presets = presets_of(method.name)
-    paper = presets.pop("paper", {})
-    rows = [(name, default, paper.get(name, ""), wording_of(hints[name])) for name, default in settings]
-    table = [("setting", "default", "preset paper", "takes"), *rows]
-    echo_table(table if paper else [(*row[:2], row[3]) for row in table])
+    model, presets = method.load()(), presets_of(method.name)
+    paper, described = presets.pop("paper", {}), described_settings(type(model))
+    click.echo(
+        f"{method.name}: {method.summary} ({method.paper}). In Python, zs.{method.class_name}.\n"
+    )
+    for name, hint in sorted(settings_of(model).items()):
+        published = f"; in the preset paper, {paper[name]}" if name in paper else ""
+        echo_prose(f"{name} = {getattr(model, name)} ({wording_of(hint)}{published})", bold=True)
+        click.echo(described[name][1], nl=False)
     for preset, values in presets.items():
         changes = [f"{key}={value}" for key, value in values.items() if paper.get(key) != value]
         click.echo(f"\nPreset {preset}: {', '.join(['paper', *changes])}", nl=False)

@@ -9,10 +9,10 @@ import click
 from zslearn.core.dataset import Examples
 from zslearn.core.encoder_id import EncoderId, require_same_encoder
 from zslearn.core.errors import InputError
-from zslearn.core.predictor import Predictor
 from zslearn.data.examples import find_examples
 from zslearn.data.layout import Layout
-from zslearn.data.unencoded import Found
+from zslearn.encoders.inputs import Found
+from zslearn.model.predictor import Predictor
 
 encoder_option = click.option(
     "--encoder", help="Where the model's encoder is now, if it has moved or the model names none."
@@ -46,7 +46,7 @@ def find_for_model(
     **columns: Any,
 ) -> Found:
     """Never lets the default encoder stand in for an unknown one that has the same width."""
-    layout = Layout(**columns, expected_columns=predictor.columns)
+    layout = Layout(**columns, expected_columns=predictor.columns or predictor.roles.inputs)
     found = find_examples(list(paths), layout, labels, encoder)
     if not isinstance(found, Examples):
         require_encoder(encoder)

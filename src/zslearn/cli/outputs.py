@@ -1,18 +1,18 @@
 """What commands check before they write a file, and how they describe a model."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import click
-
+from zslearn.cli.terminal import echo_facts
 from zslearn.core.errors import InputError, listing
 from zslearn.core.files import require_writable
-from zslearn.core.model_file import load_predictor
-from zslearn.core.predictor import Predictor
 from zslearn.core.types import Json
 from zslearn.data.folders import class_table_in, data_files
-from zslearn.data.suffixes import IMAGES
+from zslearn.model.calibration import Outlook
+from zslearn.model.file import load_predictor
+from zslearn.model.predictor import Predictor
+from zslearn.tables.suffixes import IMAGES
 
 if TYPE_CHECKING:
     from zslearn.estimators.base import ZeroShotClassifier
@@ -59,39 +59,20 @@ def _belongs_to(file: Path, source: Path, usual_suffixes: Collection[str]) -> bo
     return file.samefile(source) or paired or suffix in IMAGES
 
 
-def echo_table(rows: Sequence[Sequence[object]]) -> None:
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    for row in rows:
-        click.echo("  ".join(str(cell).ljust(w) for cell, w in zip(row, widths, strict=True)).rstrip())
-
-
-def echo_facts(facts: dict[str, object]) -> None:
-    echo_table([fact for fact in facts.items() if fact[1] is not None])
-
-
-def model_facts(method: str, predictor: Predictor, examples: int, outlook: Json | None) -> Json:
+def model_facts(method: str, predictor: Predictor, examples: int, outlook: Outlook | None) -> Json:
     """What `fit`, `learn` and `inspect` all say about a model."""
     seen, names = predictor.seen, predictor.classes_
     unseen = f"{(~seen).sum():,}: {listing(names[~seen], most=12)}" if not seen.all() else "none"
-    expected = "unknown: too few classes have examples to hold any out"
-    if outlook:
-        count = 1 / outlook["chance"]  # a mean, where the held-out groups differ in size
-        among = f"{'about ' * (abs(count - round(count)) > 0.01)}{count:.0f}"
-        expected = (
-            f"{outlook['accuracy']:.1%} accuracy among {among} new classes "
-            f"(chance {outlook['chance']:.1%}), from held-out classes"
-        )
     return {
         "Method": method,
         "Examples": f"{examples:,} of width {predictor.head.width:,}",
         "Encoder": predictor.encoder,
         "Seen classes": f"{seen.sum():,}",
         "Unseen classes": unseen,
-        "Expect": expected,
+        "Expect": outlook or "unknown: too few classes have examples to hold any out",
     }
 
 
 def echo_saved(model: "ZeroShotClassifier", path: Path) -> None:
-    outlook = vars(model.outlook_) if model.outlook_ else None
-    facts = model_facts(model.name, model.predictor_, int(model.counts_.sum()), outlook)
+    facts = model_facts(model.name, model.predictor_, int(model.counts_.sum()), model.outlook_)
     echo_facts(facts | {"Saved": path})

@@ -19,13 +19,13 @@ from zslearn.cli.model_inputs import (
 from zslearn.cli.outputs import require_output
 from zslearn.core.dataset import Examples
 from zslearn.core.errors import InputError
-from zslearn.core.model_file import load_predictor
-from zslearn.core.predictor import Among, Predictor
-from zslearn.core.spreadsheet import write_csv, write_table
-from zslearn.data import suffixes
+from zslearn.core.problems import naming
 from zslearn.data.folders import data_files
-from zslearn.data.problems import naming
-from zslearn.data.unencoded import encoded
+from zslearn.encoders.inputs import encoded
+from zslearn.model.file import load_predictor
+from zslearn.model.predictor import Among, Predictor
+from zslearn.tables import suffixes
+from zslearn.tables.spreadsheet import write_csv, write_table
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _OTHER_FORMATS = (suffixes.TABLES | suffixes.ARRAYS | {".zsl"}) - suffixes.DELIMITED - {".xlsx"}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from zslearn.cli.running import exit_if_failed, print_json, running_options
+from zslearn.cli.running import exit_if_failed, print_json, print_tables, running_options
 from zslearn.cli.settings import read_settings
 from zslearn.presets import BENCHMARKS
 
@@ -73,7 +73,6 @@ def command(
         write_published,
     )
     from zslearn.report.tables import notes_of
-    from zslearn.report.terminal import print_tables
 
     settings = read_settings(None, assignments)
     for path in reports:
@@ -94,7 +93,8 @@ def command(
     )
     for note in reproduction.notes:
         click.echo(note, err=True)
-    if runs := reproduction.runs_waiting:
+    runs = reproduction.runs_waiting
+    if runs and (estimate or not quick):  # a quick run is no longer than its estimate would be
         click.echo("Timing a few steps of each method...", err=True)
         seconds = reproduction.estimate_seconds()
         kept = f" Finished runs are kept in {folder}." if folder else ""
@@ -103,7 +103,7 @@ def command(
         )
         if seconds > _SECONDS_WORTH_ASKING and sys.stdin.isatty() and not (yes or estimate):
             click.confirm("Start?", default=True, abort=True, err=True)
-    else:
+    elif not runs:
         click.echo(f"Every run is already in {folder}.", err=not estimate)
     if estimate:
         return

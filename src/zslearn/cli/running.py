@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 import click
 
 from zslearn.cli.options import together
+from zslearn.cli.terminal import echo_prose, echo_table
 from zslearn.core.types import Json
 
 if TYPE_CHECKING:
     from zslearn.evaluation.results import Result
+    from zslearn.report.tables import Table
 
 
 running_options = together(
@@ -33,6 +35,16 @@ running_options = together(
     ),
 )
 """Adds `folder`, `jobs`, `scheduler`, `as_json` and `reports`."""
+
+
+def print_tables(tables: Sequence["Table"], notes: Sequence[str] = ()) -> None:
+    for table in tables:
+        echo_prose(table.title, bold=True)
+        echo_table([table.header, *(list(row.values()) for row in table.rows)], table.numeric)
+        echo_prose(table.caption, dim=True)
+        click.echo()
+    for note in notes:
+        echo_prose(note)
 
 
 def print_json(objects: Sequence[Json]) -> None:

@@ -1,1 +1,1 @@
-"""Class tables, examples, prediction and the model file. Needs only numpy."""
+"""Errors, names, files, class tables, examples and metrics. Needs only numpy."""

@@ -1,10 +1,10 @@
 """The table of class names and descriptions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,8 @@ from zslearn.core.limits import MAX_CLASSES, MAX_WIDTH, require_within
 from zslearn.core.names import as_name, name_key, with_suggestion
 from zslearn.core.types import Array, Json
 
+ClassTexts: TypeAlias = Mapping[str, Sequence[str]]
+
 
 @dataclass(frozen=True)
 class Part:
@@ -31,12 +33,34 @@ class Part:
     width: int
 
 
+_NO_DESCRIPTION = Part("no description", "attributes", 1)
+
+
 class ClassTable:
     """Immutable class names, each with a description vector.
 
-    `attributes` names the columns (a data frame names its own), `parts` cuts them into runs of
-    different kinds, and `encoder` is the text encoder that made the text parts.
+    Parameters
+    ----------
+    names : iterable of str or int
+        One for each class. Integers come back as integers.
+    vectors : array-like of shape (n_classes, width)
+        The descriptions.
+    attributes : iterable of str, optional
+        The name of each column. A data frame names its own.
+    parts : sequence of Part, optional
+        Cuts the columns into runs of different kinds. By default they are one run.
+    encoder : EncoderId, optional
+        The text encoder that made the text parts.
+    texts : sequence of dict, optional
+        For each class, the sentences behind its text parts, by the name of the part.
 
+    Attributes
+    ----------
+    labels : ndarray of shape (n_classes,)
+        The names as predictions give them.
+
+    Examples
+    --------
     >>> table = ClassTable(["grizzly+bear", "zebra"], [[0, 1], [1, 0]], ["stripes", "claws"])
     >>> table.rows(["Zebra", "002.Grizzly_bear"]).tolist()
     [1, 0]
@@ -47,8 +71,8 @@ class ClassTable:
     attributes: tuple[str, ...] | None
     parts: tuple[Part, ...]
     encoder: EncoderId | None
+    texts: tuple[ClassTexts, ...]
     labels: Array
-    """The names as predictions give them: integers if they were given as integers."""
 
     def __init__(
         self,
@@ -58,16 +82,18 @@ class ClassTable:
         *,
         parts: Sequence[Part] = (),
         encoder: EncoderId | None = None,
+        texts: Sequence[ClassTexts] = (),
     ) -> None:
         given = list(names)
-        texts = tuple(map(as_name, given))
-        matrix = _checked_descriptions(texts, vectors)
-        integers = all(isinstance(name, int | np.integer) for name in given)
-        labels = np.array(given if integers else texts)
+        spelt = tuple(map(as_name, given))
+        matrix = _checked_descriptions(spelt, vectors)
+        integers = all(isinstance(name, int | np.integer | np.bool_) for name in given)
+        labels = np.array(given if integers else spelt)
         matrix.flags.writeable = labels.flags.writeable = False
         width = matrix.shape[1]
         vars(self).update(
-            names=texts,
+            names=spelt,
+            texts=tuple(texts) or ({},) * len(spelt),
             labels=labels,
             vectors=matrix,
             attributes=frame_columns(vectors) if attributes is None else tuple(map(str, attributes)),
@@ -78,6 +104,11 @@ class ClassTable:
             raise InputError(f"There are {len(self.attributes)} attribute names for {width} columns.")
         if sum(part.width for part in self.parts) != width:
             raise InputError(f"The parts' widths do not add up to the table's {width} columns.")
+
+    @classmethod
+    def undescribed(cls, names: Sequence[object]) -> "ClassTable":
+        """Classes that are known by their examples alone."""
+        return cls(names, np.zeros((len(names), 1)), parts=[_NO_DESCRIPTION])
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A ClassTable is immutable.")
@@ -92,11 +123,18 @@ class ClassTable:
         return f"ClassTable({len(self)} classes, width {self.width})"
 
     @property
+    def is_described(self) -> bool:
+        """Whether the vectors say anything: see `undescribed`."""
+        return self.parts != (_NO_DESCRIPTION,)
+
+    @property
     def width(self) -> int:
+        """The number of description columns."""
         return int(self.vectors.shape[1])
 
     @property
     def part_slices(self) -> list[slice]:
+        """The columns of each part."""
         ends = np.cumsum([part.width for part in self.parts]).tolist()
         return [slice(end - part.width, end) for part, end in zip(self.parts, ends, strict=True)]
 
@@ -121,27 +159,33 @@ class ClassTable:
 
     def take(self, rows: ArrayLike) -> "ClassTable":
         """The classes at these row numbers, or where this mask is true."""
-        return self._with(self.labels[np.asarray(rows)], self.vectors[np.asarray(rows)])
+        index = np.arange(len(self))[np.asarray(rows)]
+        return self._with(self.labels[index], self.vectors[index], [self.texts[i] for i in index])
 
     def select(self, labels: ArrayLike) -> "ClassTable":
         """The classes with these names, in this order."""
         return self.take(self.rows(labels))
 
+    def with_names(self, names: Iterable[object]) -> "ClassTable":
+        """The same descriptions under other names."""
+        return self._with(names, self.vectors, self.texts)
+
     def merged(self, more: "ClassTable") -> "ClassTable":
         """This table, then the new classes of `more`. A class in both takes the newer description."""
-        require_same_encoder(as_table(more).encoder, self.encoder)
-        incoming = self._in_own_columns(more)
-        labels, vectors = self.labels.tolist(), list(self.vectors)
+        require_same_encoder(more.encoder, self.encoder)
+        incoming = zip(
+            more.names, more.labels.tolist(), self._in_own_columns(more), more.texts, strict=True
+        )
+        labels, vectors, texts = self.labels.tolist(), list(self.vectors), list(self.texts)
         exact = self._row_by_name.keys() & set(more.names)
-        for name, label, vector in zip(more.names, more.labels.tolist(), incoming, strict=True):
+        for name, label, vector, text in incoming:
             row = self.find(name)
             # Where `more` lists both `a` and `A`, it means two classes.
             if row is None or (name not in exact and self.names[row] in exact):
+                row = len(labels)
                 labels.append(label)
-                vectors.append(vector)
-            else:
-                vectors[row] = vector
-        return self._with(labels, np.array(vectors))
+            vectors[row : row + 1], texts[row : row + 1] = [vector], [text]
+        return self._with(labels, np.array(vectors), texts)
 
     def identical(self) -> list[list[str]]:
         """Groups of classes that share one description."""
@@ -155,22 +199,29 @@ class ClassTable:
         return {
             "names": self.labels.tolist(),
             "attributes": self.attributes,
-            "parts": [asdict(part) for part in self.parts],
+            "parts": [{"name": p.name, "kind": p.kind, "width": p.width} for p in self.parts],
+            "texts": self.texts if any(self.texts) else (),
             "encoder": encoder_to_json(self.encoder),
         }
 
     @classmethod
     def from_json(cls, fields: Json, vectors: Array) -> "ClassTable":
+        """The inverse of `to_json`."""
         return cls(
             fields["names"],
             vectors,
             fields["attributes"],
-            parts=[Part(**part) for part in fields["parts"]],
+            parts=[Part(part["name"], part["kind"], part["width"]) for part in fields["parts"]],
             encoder=encoder_from_json(fields["encoder"]),
+            texts=fields.get("texts", ()),
         )
 
-    def _with(self, names: Iterable[object], vectors: Array) -> "ClassTable":
-        return ClassTable(names, vectors, self.attributes, parts=self.parts, encoder=self.encoder)
+    def _with(
+        self, names: Iterable[object], vectors: Array, texts: Sequence[ClassTexts]
+    ) -> "ClassTable":
+        return ClassTable(
+            names, vectors, self.attributes, parts=self.parts, encoder=self.encoder, texts=texts
+        )
 
     def _in_own_columns(self, more: "ClassTable") -> Array:
         if self.attributes is None or more.attributes in (None, self.attributes):
@@ -215,15 +266,6 @@ class ClassTable:
         keys = [name_key(name) for name in self.names]
         uses = Counter(keys)
         return {key: row for row, key in enumerate(keys) if uses[key] == 1}
-
-
-def as_table(classes: object) -> ClassTable:
-    if not isinstance(classes, ClassTable):
-        raise InputError(
-            f"The classes must be a ClassTable, not a {type(classes).__name__}. Make one with "
-            "zslearn.read_classes(path) or zslearn.ClassTable(names, vectors)."
-        )
-    return classes
 
 
 def _checked_descriptions(names: tuple[str, ...], vectors: Any) -> Array:

@@ -1,7 +1,7 @@
 """Rows of features with what is known about them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,14 +11,43 @@ from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError, listing
 from zslearn.core.features import as_features, frame_columns
 from zslearn.core.names import name_key
-from zslearn.core.types import Array
+from zslearn.core.types import Array, Json
+
+
+@dataclass(frozen=True)
+class ColumnRoles:
+    """Which columns of a table held the inputs, the labels and the ids."""
+
+    inputs: Sequence[str] = ()
+    label: str | None = None
+    id: str | None = None
+
+    def to_json(self) -> Json:
+        return {"inputs": list(self.inputs), "label": self.label, "id": self.id}
+
+    @classmethod
+    def from_json(cls, fields: Json) -> "ColumnRoles":
+        return cls(tuple(fields.get("inputs", ())), fields.get("label"), fields.get("id"))
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Feature rows `X`, their class names `y`, and `ids` that say where each row came from.
+    """Feature rows with what is known about them. Accepted wherever ``X`` or ``X, y`` is.
 
-    `columns` names the features, where they came from a table with a header.
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, width)
+        The features.
+    y : array-like of shape (n_rows,), optional
+        The class names.
+    ids : array-like of shape (n_rows,), optional
+        Where each row came from, such as a file's path.
+    encoder : EncoderId, optional
+        What made the features. A model refuses those of another encoder.
+    columns : tuple of str, optional
+        The features' names, by which a model matches them. A data frame names its own.
+    roles : ColumnRoles, optional
+        The columns of the table that the texts or image paths were read from.
     """
 
     X: Array
@@ -26,6 +55,7 @@ class Examples:
     ids: Array | None = None
     encoder: EncoderId | None = None
     columns: tuple[str, ...] | None = None
+    roles: ColumnRoles = ColumnRoles()
 
     def __post_init__(self) -> None:
         if self.columns is None:
@@ -47,18 +77,14 @@ class Examples:
     def labels(self) -> Array:
         """`y`, for work that cannot do without it."""
         if self.y is None:
-            raise InputError("The examples have no labels. Give each row's class name.")
+            raise InputError("The examples have no labels: y should be a 1d array of class names.")
         return self.y
 
     def take(self, rows: ArrayLike) -> "Examples":
+        """The examples at these row numbers, or where this mask is true."""
         index = np.asarray(rows)
-        return Examples(
-            self.X[index],
-            None if self.y is None else self.y[index],
-            None if self.ids is None else self.ids[index],
-            self.encoder,
-            self.columns,
-        )
+        y, ids = (None if values is None else values[index] for values in (self.y, self.ids))
+        return replace(self, X=self.X[index], y=y, ids=ids)
 
     def in_columns(self, columns: tuple[str, ...] | None) -> "Examples":
         """These examples with exactly those features, in that order, where both sides have names."""
@@ -82,16 +108,21 @@ def column_order(given: tuple[str, ...], wanted: tuple[str, ...]) -> list[int]:
     return order
 
 
-def as_examples(X: Any, y: Any = None) -> Examples:
-    """Accept either scikit-learn's `X, y` or an `Examples` in place of both."""
-    if isinstance(X, Examples):
-        return X if y is None else replace(X, y=y)
-    return Examples(X, y)
-
-
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Class descriptions with labelled examples. Classes absent from `train` are unseen."""
+    """Class descriptions with labelled examples: what evaluation takes.
+
+    Parameters
+    ----------
+    classes : ClassTable
+        Every class. Those absent from `train` are unseen.
+    train : Examples
+        The labelled training rows.
+    test : Examples, optional
+        The labelled test rows. Without them, evaluation holds classes and rows out.
+    name : str, default="data"
+        What reports call the data set.
+    """
 
     classes: ClassTable
     train: Examples

@@ -26,23 +26,24 @@ def as_features(X: Any, width: int | None = None) -> Array:
             rows = rows.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(
-            f"Features must be a matrix of numbers ({error}). "
-            "Turn images or texts into vectors with zslearn.read_examples."
+            f"Inputs must be a matrix of numbers, or a list of texts or of pictures ({error})."
         ) from None
     if is_dask(rows) and np.isnan(rows.shape).any():
         rows.compute_chunk_sizes()
     if rows.dtype.kind == "c":
-        raise InputError("Features must be real numbers, not complex ones.")
+        raise InputError("Complex data not supported: features must be real numbers.")
     if rows.ndim > 2 and set(rows.shape[2:]) == {1}:
         rows = rows.reshape(rows.shape[:2])
     if rows.ndim == 1 and width is not None:
         rows = rows[None] if rows.size else rows.reshape(0, width)
-    if rows.ndim != 2 or rows.shape[1] == 0:
+    if rows.ndim != 2:
         raise InputError(f"Features must have shape (rows, width), not {rows.shape}.")
+    if not rows.shape[1]:  # here and below, scikit-learn's checks ask for its own words
+        raise InputError(f"Found 0 feature(s) (shape={rows.shape}) while a minimum of 1 is required.")
     if width is not None and rows.shape[1] != width:
         raise InputError(
-            f"The features have width {rows.shape[1]}, but the model was fitted on width {width}. "
-            "Make them the way the training features were made."
+            f"X has {rows.shape[1]} features, but zslearn is expecting {width} features as input. "
+            f"Make these, of width {rows.shape[1]}, as the training rows of width {width} were made."
         )
     require_within(rows.shape[1], MAX_WIDTH, "feature columns", "Reduce them, e.g. by PCA.")
     return rows

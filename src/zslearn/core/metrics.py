@@ -14,9 +14,16 @@ def class_weights(y: Array) -> Array:
     return np.asarray(1 / (counts[inverse] * len(counts)))
 
 
-def class_accuracy(y: Array, predicted: Array) -> float:
-    """Mean accuracy over the classes in `y`; NaN if there are none."""
-    return float(np.average(y == predicted, weights=class_weights(y))) if len(y) else float("nan")
+def class_accuracy(y: Array, predicted: Array, weights: Array | None = None) -> float:
+    """Mean accuracy over the classes in `y`, whose rows may have `weights`; NaN if there are none."""
+    classes, weights = (
+        np.unique(y, return_inverse=True)[1],
+        np.ones(len(y)) if weights is None else weights,
+    )
+    with np.errstate(invalid="ignore"):
+        return defined_mean(
+            np.bincount(classes, weights * (y == predicted)) / np.bincount(classes, weights)
+        )
 
 
 def accuracy_by_class(y: Array, predicted: Array, classes: int) -> Array:

@@ -14,14 +14,14 @@ from zslearn.core.features import require_finite, row_chunks
 from zslearn.core.files import PathLike, require_writable
 from zslearn.core.limits import FEWEST_CLASSES_TO_HOLD_OUT, MAX_MAGNITUDE
 from zslearn.core.names import as_name
+from zslearn.core.problems import naming
 from zslearn.core.progress import progress
-from zslearn.core.spreadsheet import write_table
 from zslearn.core.types import Array
 from zslearn.data.datasets import FoundDataset, find_dataset
 from zslearn.data.descriptions import NAME_PART
 from zslearn.data.examples import Source
-from zslearn.data.problems import naming
-from zslearn.data.unencoded import Found, Unencoded
+from zslearn.encoders.inputs import Found, Unencoded
+from zslearn.tables.spreadsheet import write_table
 
 _NEGLIGIBLE_SPREAD = 1e-8
 _MOST_ROWS = 20
@@ -46,7 +46,23 @@ class Findings:
 def check_dataset(
     data: Source, classes: PathLike | ClassTable | None = None, **options: Any
 ) -> Findings:
-    """Report on what `read_dataset` would read with the same arguments. No encoder is loaded."""
+    """Report on what `read_dataset` would read, without loading an encoder.
+
+    Parameters
+    ----------
+    data : path or list of paths
+        The training examples. A benchmark folder, or one that holds ``train``, ``test`` and
+        ``classes.csv``, needs nothing else.
+    classes : path or ClassTable, optional
+        The class table.
+    **options
+        The other keywords of `read_dataset`.
+
+    Returns
+    -------
+    Findings
+        What was `read`, the `seen` and `unseen` classes, `problems` and `warnings`.
+    """
     options.pop("description_encoder", None)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ZslearnWarning)

@@ -10,15 +10,15 @@ import numpy as np
 from zslearn.core.classes import ClassTable, Part
 from zslearn.core.errors import InputError, listing, warn
 from zslearn.core.limits import MAX_CLASSES, require_within
+from zslearn.core.problems import refuse
 from zslearn.core.types import Array
-from zslearn.data import headers
-from zslearn.data.cells import keyword
 from zslearn.data.class_names import find_names, name_problems, warn_of_alike
 from zslearn.data.descriptions import NAME_PART, Block, Descriptions
-from zslearn.data.first_row import with_class_header
 from zslearn.data.name_lists import ATTRIBUTE_LISTS, names_beside
-from zslearn.data.problems import refuse
-from zslearn.data.table import Table
+from zslearn.tables import headers
+from zslearn.tables.cells import keyword
+from zslearn.tables.first_row import with_class_header
+from zslearn.tables.table import Table
 
 _FEWEST_ROWS_OF_AN_INDEX = 8
 _FEW_CATEGORIES, _MOST_CATEGORIES = 12, 1000
@@ -102,7 +102,7 @@ class _Reader:
             warn(f"{self.table.path}: the model does not use the columns {names}.")
         return Descriptions(self.names, blocks, texts)
 
-    def _text_like(self, part: Part, alone: bool) -> list[str]:
+    def _text_like(self, part: Part, alone: bool) -> list[list[str]]:
         for name in (part.name, *(headers.DESCRIPTION if alone else ())):
             if (j := self._column(name)) is not None:
                 return self._sentences(j)
@@ -233,19 +233,19 @@ class _Reader:
         columns = [f"{name}={value}" for value in values]
         return Block(Part(name, "categories", len(values)), columns, one_hot)
 
-    def _sentences(self, j: int) -> list[str]:
+    def _sentences(self, j: int) -> list[list[str]]:
         pairs = list(zip(self.names, self.table.sentences(j), strict=True))
         if blank := [name for name, text in pairs if not text]:
             warn(
                 f"{self.table.path}: column {self.table.names[j]!r} is empty for {listing(blank)}, "
                 "so the class name stands in."
             )
-        return [" ".join(text.split()) or headers.words(name) for name, text in pairs]
+        return [[" ".join(text.split()) or headers.words(name)] for name, text in pairs]
 
-    def _names_as_words(self) -> list[str]:
+    def _names_as_words(self) -> list[list[str]]:
         if not any(character.isalpha() for name in self.names for character in name):
             self.problems.append(
                 "The classes have numbers for names and no description. "
                 "Add columns of attributes, or a column of sentences."
             )
-        return [headers.words(name) for name in self.names]
+        return [[headers.words(name)] for name in self.names]

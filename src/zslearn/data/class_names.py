@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 from zslearn.core.errors import InputError, listing, warn
 from zslearn.core.names import name_key
-from zslearn.data import headers
 from zslearn.data.name_lists import CLASS_LISTS, names_beside, without_numbering
-from zslearn.data.table import Table
+from zslearn.tables import headers
+from zslearn.tables.table import Table
 
 
 def find_names(

@@ -1,56 +1,79 @@
 """Reading a class table from any of its formats."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from zslearn.core.classes import ClassTable
-from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError
 from zslearn.core.files import PathLike
 from zslearn.core.names import as_name
-from zslearn.data import suffixes, xlsa17
+from zslearn.core.problems import naming, require_readable
+from zslearn.data import xlsa17
 from zslearn.data.descriptions import Descriptions
 from zslearn.data.layout import Layout
 from zslearn.data.name_lists import CLASS_LISTS, names_beside
-from zslearn.data.problems import as_path, naming, require_readable
 from zslearn.data.variables import pick, read_variables
 from zslearn.data.vectors import examples_in
+from zslearn.encoders.inputs import Encoder
+from zslearn.tables import suffixes
+
+Classes: TypeAlias = ClassTable | PathLike | Iterable[Any]
+"""A table, its file, or a list of names, a dict or a data frame."""
 
 
 def read_classes(
-    path: PathLike,
+    path: Classes,
     *,
-    encoder: str | EncoderId | None = None,
+    encoder: Encoder = None,
     like: ClassTable | None = None,
     name_column: str | None = None,
     decimal: str | None = None,
 ) -> ClassTable:
-    """Read class names and descriptions from a table, a list of names or a splits .mat file.
+    """Read class names and descriptions.
 
-    `encoder` turns sentences and bare names into vectors. With `like`, such as a fitted model's
-    table, the file is read with that table's columns, categories and encoder. `name_column` and
-    `decimal` ("." or ",") settle what the file leaves open.
+    Parameters
+    ----------
+    path : path, list, dict or DataFrame
+        A table, a list of names or a splits ``.mat`` file; or the same in memory. A dict gives
+        each name a sentence, several sentences, a vector or a dict of attributes.
+    encoder : str or path, optional
+        The text encoder of sentences and bare names.
+    like : ClassTable, optional
+        An earlier table, such as a fitted model's, whose columns, categories and encoder to use.
+    name_column : str, optional
+        The column of class names, where the table leaves it open.
+    decimal : {".", ","}, optional
+        The decimal mark, where the table leaves it open.
+
+    Returns
+    -------
+    ClassTable
     """
-    found = find_classes(
-        as_path(path, "zs.ClassTable(names, vectors, attributes)"),
-        like=like,
-        name_column=name_column,
-        decimal=decimal,
-    )
+    found = find_classes(path, like=like, name_column=name_column, decimal=decimal)
     if isinstance(found, ClassTable):
         return found
     return found.encoded(encoder or (like.encoder if like else None))
 
 
 def find_classes(
-    path: Path,
+    source: Classes,
     *,
-    like: ClassTable | None,
-    name_column: str | None,
-    decimal: str | None,
+    like: ClassTable | None = None,
+    name_column: str | None = None,
+    decimal: str | None = None,
     labels: Iterable[str] = (),
 ) -> ClassTable | Descriptions:
     """Read as much as needs no encoder. `labels` are classes that the table should hold."""
+    if isinstance(source, ClassTable):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        from zslearn.data.class_columns import describe
+        from zslearn.tables.in_memory import table_of
+
+        return _encodable(describe(table_of(source), name_column, like, labels))
+    path = Path(source)
     require_readable(path)
     with naming(path):
         if path.is_dir():
@@ -58,11 +81,14 @@ def find_classes(
         if path.suffix.lower() in suffixes.ARRAYS:
             return _from_arrays(path)
         from zslearn.data.class_columns import describe
-        from zslearn.data.tables import read_table
+        from zslearn.tables.reading import read_table
 
-        descriptions = describe(read_table(path, decimal), name_column, like, labels)
-        outline = descriptions.outline
-        return descriptions if descriptions.texts else outline
+        return _encodable(describe(read_table(path, decimal), name_column, like, labels))
+
+
+def _encodable(descriptions: Descriptions) -> ClassTable | Descriptions:
+    outline = descriptions.outline  # also refuses what no encoder could mend
+    return descriptions if descriptions.texts else outline
 
 
 def _from_arrays(path: Path) -> ClassTable:

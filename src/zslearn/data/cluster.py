@@ -8,13 +8,23 @@ from zslearn.core.errors import InputError
 from zslearn.core.extras import missing_extra
 from zslearn.core.features import as_features
 from zslearn.core.files import PathLike
+from zslearn.core.problems import naming, require_readable
 from zslearn.core.types import Array
-from zslearn.data.problems import naming, require_readable
 from zslearn.data.variables import read_variables
 
 
 def dask_shards(paths: Iterable[PathLike]) -> Any:
-    """The rows of these `.npy` files as one Dask array. Workers must see them at the same paths."""
+    """Open shards of features as one Dask array, which the workers read for themselves.
+
+    Parameters
+    ----------
+    paths : iterable of path
+        ``.npy`` files. Workers must see them at the same paths.
+
+    Returns
+    -------
+    dask.array.Array
+    """
     try:
         import dask.array
     except ImportError:

@@ -13,15 +13,16 @@ from zslearn.core.dataset import Dataset, Examples
 from zslearn.core.errors import InputError, listing
 from zslearn.core.files import PathLike
 from zslearn.core.names import as_name, with_suggestion
+from zslearn.core.problems import FileProblems, as_path, naming
 from zslearn.data import xlsa17
 from zslearn.data.classes import find_classes
 from zslearn.data.descriptions import Descriptions
+from zslearn.data.encoding import encode_task
 from zslearn.data.examples import Source, as_paths, expecting, find_examples
 from zslearn.data.folders import class_table_in, split_entries
 from zslearn.data.layout import Layout
-from zslearn.data.problems import FileProblems, as_path, naming
 from zslearn.data.shards import matching
-from zslearn.data.unencoded import Encoder, Found, Unencoded, encoded
+from zslearn.encoders.inputs import Encoder, Found, Unencoded, encoded
 
 _MOST_SUGGESTIONS = 10
 
@@ -37,32 +38,37 @@ def read_dataset(
 ) -> Dataset:
     """Read training examples, their class table and any test examples, and check that they fit.
 
-    A benchmark folder, or one with `train`, `test` and `classes.csv` in it, needs only `data`.
-    `encoder` reads the examples. It reads the descriptions too, unless the examples are images or
-    `description_encoder` is given. The other keywords are `labels`, `test_labels`, `name_column`
-    and those of `Layout`.
+    Parameters
+    ----------
+    data : path or list of paths
+        The training examples. A benchmark folder, or one that holds ``train``, ``test`` and
+        ``classes.csv``, needs nothing else.
+    classes : path or ClassTable, optional
+        The class table.
+    test : path or list of paths, optional
+        The test examples.
+    encoder : str or path, optional
+        What reads the examples, and the descriptions too if it reads texts.
+    description_encoder : str or path, optional
+        What reads the descriptions, if it is another.
+    **options
+        `labels`, `test_labels`, `name_column`, and the column options of `read_examples`.
+
+    Returns
+    -------
+    Dataset
     """
     found = find_dataset(data, classes, test=test, encoder=encoder, **options)
     if found.problems or found.classes is None or found.train is None:
         raise FileProblems(found.problems)
-    table = found.classes
-    if isinstance(table, Descriptions):
-        table = table.encoded(description_encoder or _text_encoder(found.train, encoder))
-    train = _respelt(encoded(found.train, encoder), table)
+    train, table = encode_task(found.train, found.classes, encoder, description_encoder)
+    assert table is not None
+    train = _respelt(train, table)
     if found.test is None:
         return Dataset(table, train, None, found.name)
     held = _respelt(encoded(found.test, train.encoder or encoder), table)
     with naming("The test examples"):
         return Dataset(table, train, matching(held, train, "the training set"), found.name)
-
-
-def _text_encoder(examples: Found, encoder: Encoder) -> Encoder:
-    """The examples' encoder, if it reads texts: descriptions then share their space."""
-    if isinstance(examples, Unencoded):
-        return encoder if examples.kind == "text" else None
-    if examples.encoder:
-        return examples.encoder if examples.encoder.kind == "text" else None
-    return encoder
 
 
 def _respelt(examples: Examples, table: ClassTable) -> Examples:

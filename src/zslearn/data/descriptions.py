@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from zslearn.core.classes import ClassTable, Part
 from zslearn.core.encoder_id import EncoderId
 from zslearn.core.types import Array
+from zslearn.encoders.inputs import Encoder
 
 NAME_PART = "class name"
 """The text part of a table whose classes are described by their names alone."""
@@ -24,26 +26,29 @@ class Block:
 
 @dataclass(frozen=True, eq=False)
 class Descriptions:
-    """`texts` holds a text for each class under the name of each text column."""
+    """`texts` holds each class's sentences, under the name of each text column."""
 
-    names: list[str]
+    names: list[Any]
     blocks: list[Block]
-    texts: dict[str, list[str]] = field(default_factory=dict)
+    texts: dict[str, list[list[str]]] = field(default_factory=dict)
 
-    def encoded(self, encoder: str | EncoderId | None) -> ClassTable:
+    def encoded(self, encoder: Encoder) -> ClassTable:
+        """A class with several sentences gets the mean of their vectors."""
         from zslearn.encoders.encode import encode_texts
 
         if not self.texts:
             return self._table([], None)
-        texts = encode_texts([text for column in self.texts.values() for text in column], encoder)
-        return self._table(np.split(texts.X, len(self.texts)), texts.encoder)
+        cells = [cell for column in self.texts.values() for cell in column]
+        found = encode_texts([sentence for cell in cells for sentence in cell], encoder)
+        sizes = np.array([len(cell) for cell in cells])
+        means = np.add.reduceat(found.X, sizes.cumsum() - sizes) / sizes[:, None]
+        return self._table(np.split(means, len(self.texts)), found.encoder)
 
     @cached_property
     def outline(self) -> ClassTable:
         """The table with one number for each distinct text: enough to check it without an encoder."""
-        codes = [
-            np.unique(np.array(t, dtype=object), return_inverse=True)[1] for t in self.texts.values()
-        ]
+        columns = (np.array(list(map(str, cells)), dtype=object) for cells in self.texts.values())
+        codes = [np.unique(column, return_inverse=True)[1] for column in columns]
         return self._table([column[:, None] for column in codes], None)
 
     def _table(self, vectors: list[Array], encoder: EncoderId | None) -> ClassTable:
@@ -62,6 +67,10 @@ class Descriptions:
             attributes if any(block.columns for block in blocks) else None,
             parts=[block.part for block in blocks],
             encoder=encoder,
+            texts=[
+                dict(zip(self.texts, row, strict=True))
+                for row in zip(*self.texts.values(), strict=True)
+            ],
         )
 
 

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from zslearn.core.dataset import Examples
+from zslearn.core.dataset import ColumnRoles, Examples
 from zslearn.core.errors import InputError, listing, warn
+from zslearn.core.problems import refuse
 from zslearn.core.types import Array
-from zslearn.data import headers, suffixes
-from zslearn.data.first_row import with_example_header
 from zslearn.data.layout import Layout
-from zslearn.data.problems import refuse
-from zslearn.data.table import Table, row_list
-from zslearn.data.unencoded import Found, Unencoded
+from zslearn.encoders.inputs import Found, Unencoded
+from zslearn.tables import headers, suffixes
+from zslearn.tables.first_row import with_example_header
+from zslearn.tables.table import Table, row_list
 
 _FEWEST_FEATURES_BESIDE_TEXT = 8  # fewer numbers than this are details of a text or an image
 _FEWEST_ROWS_OF_AN_INDEX = 8
@@ -62,9 +62,12 @@ def examples_from(table: Table, layout: Layout, kind: str | None = None) -> Foun
         if found:
             _warn_of_unused(table, sorted(set(free) - {*inputs, label, identifier}))
         return _features(table, inputs, y, ids)
+    label_name, id_name = (None if j is None else table.names[j] for j in (label, identifier))
+    roles = ColumnRoles(tuple(table.names[j] for j in inputs), label_name, id_name)
+    roles = roles if table.has_header else ColumnRoles()
     if len(inputs) == 1 and _holds_images(table, inputs[0]):
-        return Unencoded("image", _image_paths(table, inputs[0]), y)
-    return Unencoded("text", _texts(table, inputs), y, ids)
+        return Unencoded("image", _image_paths(table, inputs[0]), y, roles=roles)
+    return Unencoded("text", _texts(table, inputs), y, ids, roles)
 
 
 def _labels(table: Table, column: int | None) -> Array | None:

@@ -11,14 +11,14 @@ from zslearn.core.dataset import Examples
 from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError
 from zslearn.core.files import PathLike
-from zslearn.data import suffixes
+from zslearn.core.problems import as_path, naming, require_readable
 from zslearn.data.folders import data_files
 from zslearn.data.labels import read_labels
 from zslearn.data.layout import Layout
-from zslearn.data.problems import as_path, naming, require_readable
 from zslearn.data.shards import joined
-from zslearn.data.unencoded import Encoder, Found, Unencoded, encoded
 from zslearn.data.vectors import read_vectors
+from zslearn.encoders.inputs import Encoder, Found, Unencoded, encoded
+from zslearn.tables import suffixes
 
 Source: TypeAlias = PathLike | Sequence[PathLike]
 
@@ -28,11 +28,24 @@ _IN_MEMORY = "zs.Examples(X, y)"
 def read_examples(
     source: Source, *, encoder: Encoder = None, labels: PathLike | None = None, **layout: Any
 ) -> Examples:
-    """Read feature vectors, images or texts from a file, a folder or a list of them.
+    """Read feature vectors, images or texts.
 
-    `encoder` turns images and texts into vectors. `labels` is a file with a label for each row.
-    The other keywords are those of `Layout`. `y` is None where there are no labels, and `ids`
-    where one file has only row numbers to offer.
+    Parameters
+    ----------
+    source : path or list of paths
+        Files or folders.
+    encoder : str, path or EncoderId, optional
+        A hub name, ``name@revision``, a folder, or the encoder of a model or of earlier vectors.
+    labels : path, optional
+        A file with a label for each row.
+    **layout
+        `label_column`, `input_columns`, `id_column`, `ignore_columns` and `decimal`, which settle
+        what a table leaves open.
+
+    Returns
+    -------
+    Examples
+        `y` is None where there are no labels, and `ids` where one file has only row numbers.
     """
     return encoded(find_examples(as_paths(source), Layout(**layout), labels, encoder), encoder)
 
@@ -97,7 +110,7 @@ def _read_file(path: Path, folder_label: str, layout: Layout, kind: str | None) 
             found = read_vectors(path, layout)
         else:
             from zslearn.data.example_columns import examples_from
-            from zslearn.data.tables import read_table
+            from zslearn.tables.reading import read_table
 
             found = examples_from(read_table(path, layout.decimal), layout, kind)
     if folder_label and found.y is None:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from zslearn.core.errors import InputError, listing, warn
-from zslearn.data import suffixes
+from zslearn.tables import suffixes
 
 _CLUTTER = ("__macosx", "@eadir", "__pycache__", "$recycle.bin", "thumbs.db", "desktop.ini", "icon\r")
 _SPLIT = re.compile(r"(?<![a-z])(train|test)(ing)?(?![a-z])")

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from zslearn.core.errors import InputError, listing
+from zslearn.core.problems import naming, require_readable
 from zslearn.core.types import Array
-from zslearn.data import headers, suffixes
 from zslearn.data.layout import Layout
-from zslearn.data.problems import naming, require_readable
 from zslearn.data.variables import pick, read_variables
 from zslearn.data.vectors import LABEL_NAMES, as_labels
+from zslearn.tables import headers, suffixes
 
 
 def read_labels(path: Path, rows: int, layout: Layout) -> Array:
@@ -34,7 +34,7 @@ def _from_arrays(path: Path) -> Array:
 
 
 def _from_table(path: Path, rows: int, layout: Layout) -> Array:
-    from zslearn.data.tables import read_table
+    from zslearn.tables.reading import read_table
 
     table = read_table(path)
     column = table.named(layout.label_column) if layout.label_column else table.find(headers.LABEL)

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from zslearn.data.text_files import read_text
+from zslearn.tables.text_files import read_text
 
 CLASS_LISTS = ("classes.txt", "class_names.txt")
 ATTRIBUTE_LISTS = ("attributes.txt", "predicates.txt", "attribute_names.txt")

@@ -10,9 +10,9 @@ import numpy as np
 from zslearn.core.dataset import Examples
 from zslearn.core.errors import InputError
 from zslearn.core.features import row_chunks
+from zslearn.core.problems import naming
 from zslearn.core.types import Array
-from zslearn.data.problems import naming
-from zslearn.data.unencoded import Found, Unencoded
+from zslearn.encoders.inputs import Found, Unencoded
 
 Piece = TypeVar("Piece", bound=Found)
 
@@ -39,7 +39,7 @@ def joined(paths: Sequence[Path], pieces: Iterable[Found]) -> Found:
         y = np.concatenate(labels)
         known = None if y.dtype.kind == "U" and not y.any() else y
         if isinstance(first, Unencoded):
-            return Unencoded(first.kind, items, known, np.concatenate(ids))
+            return Unencoded(first.kind, items, known, np.concatenate(ids), first.roles)
         columns = None if first is None else first.columns
         return Examples(rows.stacked(), known, np.concatenate(ids), encoder, columns)
 

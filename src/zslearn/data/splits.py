@@ -1,4 +1,4 @@
-"""Drawing a few examples of each class."""
+"""Drawing a few examples of each class, and holding rows and classes out."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,13 +6,31 @@ from numpy.typing import ArrayLike
 from zslearn.core.errors import InputError
 from zslearn.core.types import Array
 
+HELD_OUT_SHARE = 0.2
+
 
 def draw_shots(y: ArrayLike, shots: int, seed: int | None = None) -> Array:
-    """The sorted row numbers of `shots` random rows of each class, or of all that it has.
+    """Draw a few random rows of each class.
 
     The draw does not depend on what the classes are called, and under one seed a smaller draw is
     part of a larger one.
 
+    Parameters
+    ----------
+    y : array-like of shape (n_rows,)
+        Each row's class.
+    shots : int
+        The rows to draw of each class. A class with fewer gives all that it has.
+    seed : int, optional
+        Makes the draw repeat.
+
+    Returns
+    -------
+    ndarray
+        Sorted row numbers.
+
+    Examples
+    --------
     >>> len(draw_shots(["a", "a", "a", "b"], shots=2, seed=0))
     3
     """
@@ -20,6 +38,16 @@ def draw_shots(y: ArrayLike, shots: int, seed: int | None = None) -> Array:
         raise InputError(f"The number of examples a class must be at least 1, not {shots}.")
     classes = np.unique(np.ravel(y), return_inverse=True)[1]
     return np.flatnonzero(random_ranks(classes, np.random.default_rng(seed)) < shots)
+
+
+def classes_to_hold_out(classes: int) -> int:
+    """At least two where possible, since choosing among one tests nothing. Two always stay."""
+    return max(0, min(max(2, round(HELD_OUT_SHARE * classes)), classes - 2))
+
+
+def rows_to_hold_out(counts: Array) -> Array:
+    """Every class keeps a row, and gives one if it has two."""
+    return np.asarray(np.minimum(np.maximum(np.round(HELD_OUT_SHARE * counts), 1), counts - 1))
 
 
 def random_ranks(y: Array, rng: np.random.Generator) -> Array:

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from zslearn.core.errors import InputError
+from zslearn.core.problems import parsing
 from zslearn.core.types import Array, Arrays
-from zslearn.data.problems import parsing
 
 _MAP_FROM_BYTES = 1 << 24
 

@@ -50,7 +50,15 @@ def examples_in(variables: Arrays, layout: Layout, matlab: bool = False) -> Exam
 
 
 def write_examples(examples: Examples, path: PathLike) -> None:
-    """Write features with their labels, ids and encoder to a .npz file that `read_examples` reads."""
+    """Write features with their labels, ids and encoder, for `read_examples`.
+
+    Parameters
+    ----------
+    examples : Examples
+        What to write.
+    path : path
+        The ``.npz`` file.
+    """
     require_npz(path)
     fields = {"y": examples.y, "ids": examples.ids, _COLUMNS: examples.columns}
     arrays: Json = encoder_variables(examples.encoder) | {

@@ -11,10 +11,10 @@ from zslearn.core.dataset import Dataset, Examples
 from zslearn.core.errors import InputError, listing
 from zslearn.core.files import PathLike, replacing
 from zslearn.core.names import as_name
+from zslearn.core.problems import naming, refuse, require_readable
 from zslearn.core.types import Array, Arrays
 from zslearn.data.layout import Layout
 from zslearn.data.name_lists import ATTRIBUTE_LISTS, names_beside
-from zslearn.data.problems import naming, refuse, require_readable
 from zslearn.data.variables import read_variables
 from zslearn.data.vectors import encoder_variables, read_vectors
 
@@ -80,9 +80,20 @@ def read_xlsa17(features: Path, splits: Path) -> Dataset:
 
 
 def write_xlsa17(dataset: Dataset, folder: PathLike) -> tuple[Path, Path]:
-    """Write `res101.mat` and `att_splits.mat` into `folder`, and return their paths.
+    """Write a data set as ``res101.mat`` and ``att_splits.mat``.
 
     `train_loc` and `val_loc` cut `trainval_loc` by class, so neither holds a test row.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        What to write.
+    folder : path
+        Where.
+
+    Returns
+    -------
+    features, splits : Path
     """
     from scipy.io import savemat
 

@@ -9,12 +9,16 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import warn
 from zslearn.core.types import Array
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _RECIPE = 1  # raise it whenever the same input and encoder would give another vector
 _KEYS_PER_QUERY = 900
@@ -27,10 +31,12 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "zslearn"
 
 
-def content_key(content: Path | str) -> bytes:
-    """The digest of a file's bytes or of a text."""
+def content_key(content: "Path | str | Image") -> bytes:
+    """The digest of a file's bytes, of a text or of a picture's pixels."""
     if isinstance(content, str):
         return hashlib.sha256(content.encode()).digest()
+    if not isinstance(content, Path):
+        return hashlib.sha256(str(content.size).encode() + content.tobytes()).digest()
     with content.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()
 
@@ -73,7 +79,7 @@ class VectorCache:
             if self._usable:
                 # Vectors reveal much of the texts and photos behind them.
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            database = sqlite3.connect(self.path if self._usable else ":memory:", _WAIT_SECONDS)
+            database = sqlite3.connect(self.path if self._usable else ":memory:", timeout=_WAIT_SECONDS)
             database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
             return database
         except (OSError, sqlite3.Error) as error:

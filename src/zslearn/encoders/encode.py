@@ -1,10 +1,11 @@
 """Images and texts to feature vectors. What the cache holds needs neither torch nor a network."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from time import monotonic
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -15,7 +16,11 @@ from zslearn.core.files import PathLike
 from zslearn.core.progress import progress
 from zslearn.core.types import Array
 from zslearn.encoders.cache import VectorCache, content_key
-from zslearn.encoders.source import Encoder, family_prefix, identify, model_folder
+from zslearn.encoders.inputs import Encoder
+from zslearn.encoders.source import family_prefix, identify, model_folder
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _SECONDS_BETWEEN_WRITES = 1.0  # the most work that a killed run loses, beyond its last batch
 
@@ -27,10 +32,21 @@ class _Model(Protocol):
 
 
 def encode_texts(texts: Iterable[str], encoder: Encoder = None, *, device: str = "auto") -> Examples:
-    """One float32 row a text; `ids` holds the texts.
+    """Turn texts into vectors.
 
-    `encoder` is a hub name, `name@revision`, a folder, or the `EncoderId` of a model or of earlier
-    vectors. A text past the encoder's maximum length is cut there.
+    Parameters
+    ----------
+    texts : iterable of str
+        One past the encoder's maximum length is cut there.
+    encoder : str, path or EncoderId, optional
+        A hub name, ``name@revision``, a folder, or the encoder of a model or of earlier vectors.
+    device : str, default="auto"
+        "auto", "cpu", "cuda" or "cuda:N".
+
+    Returns
+    -------
+    Examples
+        One float32 row a text; `ids` holds the texts.
     """
     given = [texts] if isinstance(texts, str) else list(texts)
     if odd := [row for row, text in enumerate(given) if not isinstance(text, str)]:
@@ -44,16 +60,34 @@ def encode_texts(texts: Iterable[str], encoder: Encoder = None, *, device: str =
 
 
 def encode_images(
-    paths: Iterable[PathLike], encoder: Encoder = None, *, device: str = "auto"
+    paths: "Iterable[PathLike | Image]", encoder: Encoder = None, *, device: str = "auto"
 ) -> Examples:
-    """One float32 row an image file; `ids` holds the paths. `encoder` is as in `encode_texts`."""
-    given = [paths] if isinstance(paths, str | Path) else list(paths)
-    files = [Path(path) for path in given]
-    if absent := [file for file in files if not file.is_file()]:
+    """Turn pictures into vectors.
+
+    Parameters
+    ----------
+    paths : iterable of path or PIL image
+        The pictures.
+    encoder : str, path or EncoderId, optional
+        A hub name, ``name@revision``, a folder, or the encoder of a model or of earlier vectors.
+    device : str, default="auto"
+        "auto", "cpu", "cuda" or "cuda:N".
+
+    Returns
+    -------
+    Examples
+        One float32 row a picture; `ids` holds the paths.
+    """
+    from zslearn.encoders.pictures import read_picture
+
+    given = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    pictures = [Path(p) if isinstance(p, str | os.PathLike) else read_picture(p) for p in given]
+    if absent := [file for file in pictures if isinstance(file, Path) and not file.is_file()]:
         raise InputError(f"There is no image file at {absent[0]}.")
     identity = identify(encoder, "image")
-    X = _vectors(files, identity, device, check=_check_images)
-    return Examples(X, ids=np.array([str(path) for path in given], dtype=object), encoder=identity)
+    X = _vectors(pictures, identity, device, check=_check_images)
+    ids = [str(p) if isinstance(p, str | os.PathLike) else f"picture {i}" for i, p in enumerate(given)]
+    return Examples(X, ids=np.array(ids, dtype=object), encoder=identity)
 
 
 def _vectors(
@@ -94,11 +128,11 @@ def _encode(
     return done
 
 
-def _check_images(files: list[Path]) -> None:
+def _check_images(pictures: list[Any]) -> None:
     from zslearn.encoders.pictures import check_header
 
     problems = []
-    for file in files:
+    for file in (picture for picture in pictures if isinstance(picture, Path)):
         try:
             check_header(file)
         except InputError as problem:

@@ -23,9 +23,11 @@ def check_header(path: Path) -> None:
         pass
 
 
-def read_picture(path: Path, least_side: int | None = None) -> Image.Image:
+def read_picture(source: Path | Image.Image, least_side: int | None = None) -> Image.Image:
     """Decode an image. A large JPEG is reduced while decoding, but not below `least_side`."""
-    with _opened(path) as image:
+    if isinstance(source, Image.Image):
+        return _as_rgb(ImageOps.exif_transpose(source))
+    with _opened(source) as image:
         if least_side:
             image.draft(None, (least_side, least_side))
         image.load()

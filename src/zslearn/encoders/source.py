@@ -6,15 +6,13 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
-from zslearn.core.encoder_id import EncoderId
+from zslearn.core.encoder_id import EncoderId, Kind
 from zslearn.core.errors import InputError
 from zslearn.core.files import PathLike
 from zslearn.encoders.cache import cache_folder, content_key
-
-Kind: TypeAlias = Literal["image", "text"]
-Encoder: TypeAlias = EncoderId | PathLike | None
+from zslearn.encoders.inputs import Encoder
 
 DEFAULT_ENCODERS = {"image": "facebook/dinov2-small", "text": "sentence-transformers/all-MiniLM-L6-v2"}
 
@@ -36,7 +34,8 @@ def identify(encoder: Encoder, kind: Kind) -> EncoderId:
     if found.kind != kind:
         raise InputError(
             f"The encoder {found.name} reads {found.kind}s, not {kind}s. "
-            f"Give {found.kind}s, or use an encoder such as {DEFAULT_ENCODERS[kind]}."
+            f"Give {found.kind}s, or use an encoder such as {DEFAULT_ENCODERS[kind]}. "
+            "In Python, a str is a text and a pathlib.Path is a picture."
         )
     return found
 

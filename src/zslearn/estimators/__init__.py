@@ -1,1 +1,1 @@
-"""What the methods share: validation, tuning, heads, calibration and replay."""
+"""The bases that methods extend."""

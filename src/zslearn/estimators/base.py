@@ -3,32 +3,36 @@
 import copy
 import secrets
 from abc import ABC, abstractmethod
-from dataclasses import KW_ONLY, asdict, dataclass
-from pathlib import Path
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.exceptions import NotFittedError
 
-from zslearn import __version__
-from zslearn.core.arrays import nest, section
-from zslearn.core.classes import ClassTable, as_table
-from zslearn.core.dataset import Examples, as_examples
-from zslearn.core.encoder_id import EncoderId, require_same_encoder
+from zslearn.core.classes import ClassTable
+from zslearn.core.dataset import Examples
+from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError, ModelFileError, TrainingError, listing, warn
-from zslearn.core.features import as_features, require_finite
-from zslearn.core.files import PathLike, locked, remove_scratch
-from zslearn.core.head import Head
+from zslearn.core.features import require_finite
+from zslearn.core.files import PathLike
 from zslearn.core.limits import FEWEST_CLASSES_TO_HOLD_OUT
 from zslearn.core.metrics import class_accuracy
-from zslearn.core.model_file import ModelFile, read_model, write_model
-from zslearn.core.predictor import Among, Calibration, Predictor
 from zslearn.core.types import Array, Json
-from zslearn.estimators.calibration import Evidence, Outlook, calibrate, outlook
-from zslearn.estimators.course import Course
-from zslearn.estimators.settings import Count, Whole, check_settings
-from zslearn.estimators.task import Learned, Task
+from zslearn.data.classes import Classes, find_classes, read_classes
+from zslearn.data.encoding import encode_task
+from zslearn.encoders.inputs import Encoder, as_inputs
+from zslearn.estimators.docstrings import with_every_setting
+from zslearn.estimators.labels import checked_weights, distinct_labels, renumbered
+from zslearn.estimators.settings import INPUT_PARAMETERS, Whole, check_settings
+from zslearn.estimators.state import Fit, by_name
+from zslearn.fitting.calibration import HeldOutScores, calibrate, outlook
+from zslearn.fitting.task import Learned, State, Task, relative_weights
+from zslearn.model.calibration import Calibration, Outlook
+from zslearn.model.file import ModelFile
+from zslearn.model.head import Head
+from zslearn.model.predictor import Among, Predictor
 
 
 @dataclass(eq=False, repr=False)
@@ -37,252 +41,441 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     A method supplies `_learn`, `_head` and `_evidence`, and `_sample` if it is generative.
 
-    Settings: `classes` describes every class; `calibrate` turns the seen margin and the
-    temperature on; `random_state` makes a fit repeat.
+    Parameters
+    ----------
+    classes : list, dict, DataFrame, path or ClassTable
+        Every class: a list of names, a dict from each name to its sentence or sentences, or a table
+        of attributes, categories and sentences. Without it, the labels are the classes.
+    encoder : str or path
+        What turns texts or pictures into vectors: a hub name or a folder.
+    description_encoder : str or path
+        What reads the classes' sentences and names, if it is not `encoder`.
+    calibrate : bool
+        Choose the seen margin, the temperature and the "none of these" threshold on held-out rows.
+    random_state : int
+        The same seed gives the same model on the same machine and device. Global random state is
+        left alone.
 
-    After a fit: `classes_` (names, in table order), `counts_` (training rows of each), `seen_`,
-    `outlook_` (the accuracy to expect on new classes), `chosen_` (what tuning chose), `encoder_`,
-    `n_tasks_` and `predictor_` (the numpy-only part).
+    Attributes
+    ----------
+    predictor_ : Predictor
+        The part that predicts, with numpy alone.
+    outlook_ : Outlook or None
+        The accuracy to expect, beside chance.
     """
 
-    classes: ClassTable
+    classes: Classes | None = None
     _: KW_ONLY
+    encoder: Encoder = None
+    description_encoder: Encoder = None
     calibrate: bool = True
     random_state: Whole | None = None
 
     name: ClassVar[str]
     streams: ClassVar[bool] = False
     """Whether `_learn` takes Dask arrays too, and checks the rows as it reads them."""
+    needs_descriptions: ClassVar[bool] = True
     unsaved_settings: ClassVar[tuple[str, ...]] = ()  # these belong to a machine, not to a model
-    added_settings: ClassVar[Json] = {}  # what a file from before each setting was trained with
+    initial_state: ClassVar[Any] = Learned()
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.__doc__ = with_every_setting(cls)
 
     @abstractmethod
-    def _learn(self, learned: Learned, task: Task) -> Learned:
+    def _learn(self, state: Any, task: Task) -> State:
         """What is known after this task, given what was known before it."""
 
     @abstractmethod
-    def _head(self, learned: Learned, table: ClassTable, counts: Array) -> Head:
+    def _head(self, state: Any, table: ClassTable, counts: Array) -> Head:
         """A head for `table`, which may have grown since the last task."""
 
     @abstractmethod
-    def _evidence(self, learned: Learned, table: ClassTable, counts: Array) -> Evidence | None:
+    def _evidence(self, state: Any, table: ClassTable, counts: Array) -> HeldOutScores | None:
         """Scores of rows and classes that were held out, if any could be."""
 
-    def _sample(self, learned: Learned, table: ClassTable, y: Array, rng: np.random.Generator) -> Array:
+    def _sample(self, state: Any, table: ClassTable, y: Array, rng: np.random.Generator) -> Array:
         """One row in feature space for each table row in `y`."""
         raise InputError(f"{self.name} is not a generative method, so it cannot sample.")
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn from rows `X` and class names `y`, or from `Examples`, forgetting any earlier fit."""
-        check_settings(self)
-        examples = as_examples(X, y)
-        seed = secrets.randbits(32) if self.random_state is None else int(self.random_state)
-        return self._learn_task(examples, Course.start(self.classes, seed), examples.encoder)
+    def _unpack(self, learned: Learned) -> State:
+        """The inverse of a state's `pack`."""
+        return learned
 
-    def partial_fit(self, X: Any, y: Any = None, classes: Any = None) -> Self:
-        """Learn one more task. `classes` may be a `ClassTable` with new descriptions."""
-        # scikit-learn passes the list of labels here, which the table already holds.
-        more = None if classes is None or np.ndim(classes) == 1 else as_table(classes)
-        if not hasattr(self, "predictor_"):
-            first = copy.copy(self.with_classes(more) if more else self).fit(X, y)
-            self.__dict__.update(vars(first), classes=self.classes)
+    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn afresh, forgetting any earlier fit.
+
+        Parameters
+        ----------
+        X : texts, pictures or array-like of shape (n_rows, width)
+            The inputs: strings, paths or PIL images, a data frame, `Examples`, or feature rows.
+        y : array-like of shape (n_rows,), optional
+            Each input's class name. `Examples` carry their own.
+        sample_weight : array-like of shape (n_rows,), optional
+            Each row's weight among the rows of its class. Classes always weigh the same.
+
+        Returns
+        -------
+        self
+        """
+        check_settings(self)
+        found = as_inputs(X, y)
+        classes = None if self.classes is None else find_classes(self.classes)
+        examples, table = encode_task(found, classes, self.encoder, self.description_encoder)
+        if table is None:
+            if self.needs_descriptions:
+                raise InputError(f"{self.name} learns from class descriptions. Give it the classes.")
+            table = ClassTable.undescribed(distinct_labels(examples.labels))
+        else:
+            table = renumbered(table, examples.labels)
+        seed = secrets.randbits(32) if self.random_state is None else int(self.random_state)
+        counts, inputs = (
+            np.zeros(len(table), np.int64),
+            (examples.encoder, examples.columns, examples.roles),
+        )
+        start = Fit(by_name(table), counts, self.initial_state, {}, 0, seed, *inputs)
+        return self._learn_task(start, examples, sample_weight)
+
+    def partial_fit(
+        self, X: Any, y: Any = None, classes: Any = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Learn one more task. If that fails, the model is as it was.
+
+        Parameters
+        ----------
+        X : texts, pictures or array-like of shape (n_rows, width)
+            The inputs: strings, paths or PIL images, a data frame, `Examples`, or feature rows.
+        y : array-like of shape (n_rows,), optional
+            Each input's class name. `Examples` carry their own.
+        classes : list, dict, DataFrame, path or ClassTable, optional
+            New classes or corrected descriptions, which join the estimator's own `classes`.
+        sample_weight : array-like of shape (n_rows,), optional
+            Each row's weight among the rows of its class. Classes always weigh the same.
+
+        Returns
+        -------
+        self
+        """
+        more = self._new_classes(classes)
+        if not self.__sklearn_is_fitted__():
+            first = self.with_classes(more) if more else copy.copy(self)
+            self.__dict__.update(vars(first.fit(X, y, sample_weight)))
             return self
         check_settings(self)
-        examples = as_examples(X, y).in_columns(self._fitted.columns)
-        require_same_encoder(examples.encoder, self.encoder_)
-        as_features(examples.X, self.n_features_in_)
-        course = self._course.widened(more) if more else self._course
-        return self._learn_task(examples, course, self.encoder_)
+        examples = self.predictor_.examples(X, y)
+        fit = self._fit.widened(more) if more else self._fit
+        if not fit.table.is_described:
+            fit = fit.widened(ClassTable.undescribed(distinct_labels(examples.labels)))
+        self._learn_task(fit, examples, sample_weight)
+        if more:
+            self.classes = self.predictor_.classes
+        return self
 
-    def with_classes(self, more: ClassTable) -> Self:
-        """A copy that also knows these classes, from their descriptions alone."""
-        wider = copy.copy(self)
-        if hasattr(self, "predictor_"):
-            course = self._course.widened(more)
-            _warn_of_identical_descriptions(course.table, course.counts > 0)
-            wider._adopt(course, self.encoder_, self._fitted.columns)
-            wider.classes = course.table
-        else:
-            wider.classes = self.classes.merged(more)
+    def with_classes(self, more: Classes) -> Self:
+        """Make a copy that also knows these classes, without retraining.
+
+        Parameters
+        ----------
+        more : list, dict, DataFrame, path or ClassTable
+            The classes, described as the earlier ones are. One that is known already takes the
+            newer description.
+
+        Returns
+        -------
+        estimator
+        """
+        wider, known = copy.copy(self), self._table()
+        table = read_classes(more, like=known, encoder=None if known else self._text_encoder())
+        if not self.__sklearn_is_fitted__():
+            wider.classes = known.merged(table) if known else table
+            return wider
+        fit = self._fit.widened(table)
+        _warn_of_identical_descriptions(fit.table, fit.counts > 0)
+        wider._adopt(fit)
+        wider.classes = wider.predictor_.classes
         return wider
 
     def predict(self, X: Any, among: Among = "all", *, reject: float | None = None) -> Array:
-        """The best class of each row. See `Predictor.predict`."""
-        return self._fitted.predict(X, among, reject=reject)
+        """Give the best class of each input.
+
+        Parameters
+        ----------
+        X : texts, pictures or array-like of shape (n_rows, width)
+            The inputs: strings, paths or PIL images, a data frame, `Examples`, or feature rows.
+        among : {"all", "seen", "unseen"} or list of names, default="all"
+            The candidates.
+        reject : float, optional
+            Answer `NONE_OF_THESE` where no class fits, wrongly so for about this share of inputs.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+        """
+        return self._predictor.predict(X, among, reject=reject)
 
     def predict_proba(self, X: Any, among: Among = "all") -> Array:
-        """Probabilities with a column for each of `classes_`; zero outside `among`."""
-        return self._fitted.predict_proba(X, among)
+        """Give the probability of each class.
+
+        Parameters
+        ----------
+        X : texts, pictures or array-like of shape (n_rows, width)
+            The inputs: strings, paths or PIL images, a data frame, `Examples`, or feature rows.
+        among : {"all", "seen", "unseen"} or list of names, default="all"
+            The candidates.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            A column for each of `classes_`; zero outside `among`.
+        """
+        return self._predictor.predict_proba(X, among)
 
     def predict_top(self, X: Any, k: int = 5, among: Among = "all") -> tuple[Array, Array]:
-        """The `k` best classes of each row, best first, and their probabilities."""
-        return self._fitted.predict_top(X, k, among)
+        """Give the best few classes of each input, without holding every probability.
+
+        Parameters
+        ----------
+        X : texts, pictures or array-like of shape (n_rows, width)
+            The inputs: strings, paths or PIL images, a data frame, `Examples`, or feature rows.
+        k : int, default=5
+            How many.
+        among : {"all", "seen", "unseen"} or list of names, default="all"
+            The candidates.
+
+        Returns
+        -------
+        names, probabilities : ndarray of shape (n_rows, k)
+            Best first.
+        """
+        return self._predictor.predict_top(X, k, among)
 
     def decision_function(self, X: Any) -> Array:
-        """Scores after the seen margin, with a column for each of `classes_`."""
-        return self._fitted.decision_function(X)
+        """Give the scores after the seen margin.
 
-    def score(self, X: Any, y: Any = None, among: Among = "all") -> float:
-        """Accuracy as a mean over classes."""
-        examples, table = as_examples(X, y), self._fitted.classes
-        return class_accuracy(table.rows(examples.labels), table.rows(self.predict(examples, among)))
+        Parameters
+        ----------
+        X : texts, pictures or array-like of shape (n_rows, width)
+            The inputs: strings, paths or PIL images, a data frame, `Examples`, or feature rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes), or (n_rows,) with two classes
+            With two, the second class's lead, as scikit-learn expects.
+        """
+        scores = self._predictor.decision_function(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def score(
+        self, X: Any, y: Any = None, among: Among = "all", *, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Measure accuracy, as a mean over classes.
+
+        Parameters
+        ----------
+        X : texts, pictures or array-like of shape (n_rows, width)
+            The inputs: strings, paths or PIL images, a data frame, `Examples`, or feature rows.
+        y : array-like of shape (n_rows,), optional
+            Each input's class name. `Examples` carry their own.
+        among : {"all", "seen", "unseen"} or list of names, default="all"
+            The candidates.
+        sample_weight : array-like of shape (n_rows,), optional
+            Each row's weight among the rows of its class. Classes always weigh the same.
+
+        Returns
+        -------
+        float
+        """
+        examples, table = self._predictor.examples(X, y), self._predictor.classes
+        weights = None if sample_weight is None else checked_weights(sample_weight, len(examples))
+        return class_accuracy(
+            table.rows(examples.labels), table.rows(self.predict(examples, among)), weights
+        )
 
     def sample(
-        self, n: Count, classes: Among = "all", random_state: int | None = None
+        self, n: int, classes: Among = "all", random_state: int | None = None
     ) -> tuple[Array, Array]:
-        """Generate `n` feature rows for each of `classes`, and return them with their names."""
+        """Generate feature rows. Only generative methods can.
+
+        Parameters
+        ----------
+        n : int
+            The rows of each class.
+        classes : {"all", "seen", "unseen"}, name or list of names, default="all"
+            The classes to generate.
+        random_state : int, optional
+            The seed; by default, the fit's.
+
+        Returns
+        -------
+        X : ndarray of shape (n_rows, width)
+        y : ndarray of shape (n_rows,)
+        """
         if n < 1:
             raise InputError(f"The number of rows to sample must be at least 1, not {n}.")
         one_name = isinstance(classes, str) and classes not in ("all", "seen", "unseen")
-        rows = np.repeat(self._fitted.candidates([classes] if one_name else classes), n)
-        course = self._course
-        rng = np.random.default_rng(course.seed if random_state is None else random_state)
-        X = self._sample(course.learned, course.stable_table, course.ids[rows], rng)
-        return X, self.classes_[rows]
+        rows = np.repeat(self._predictor.candidates([classes] if one_name else classes), n)
+        fit = self._fit
+        rng = np.random.default_rng(fit.seed if random_state is None else random_state)
+        return self._as_in(fit)._sample(fit.state, fit.table, fit.order[rows], rng), self.classes_[rows]
 
     def save(self, path: PathLike) -> None:
-        """Write the model in one step. Refuses to undo another writer's update of the same file."""
-        predictor_fields, predictor_arrays = self._fitted.pack()
-        course, settings = self._course, self.get_params(deep=False)
-        for name in ("classes", *self.unsaved_settings):
-            del settings[name]
-        fields = {
-            "version": __version__,
-            "method": self.name,
-            "settings": settings,
-            "seed": course.seed,
-            "tasks": course.tasks,
-            "counts": course.counts,
-            "outlook": asdict(self.outlook_) if self.outlook_ else None,
-            "notes": course.learned.notes,
-            "predictor": predictor_fields,
-        }
-        arrays = nest("predictor", predictor_arrays) | nest("learned", course.learned.arrays)
-        target = Path(path).resolve()
-        with locked(path):
-            known = self._file_digests.get(target)
-            if known and target.exists() and _digest_on_disk(target) not in (known, None):
-                raise ModelFileError(
-                    f"{path} changed since this model was loaded from it or saved to it. "
-                    "Load it again and repeat the update, or save under another name."
-                )
-            remove_scratch(path)
-            digest = write_model(path, fields, arrays | {"ids": course.ids})
-        self._file_digests: dict[Path, str] = self._file_digests | {target: digest}
+        """Write the model in one step. Refuses to undo another writer's update of the same file.
+
+        Parameters
+        ----------
+        path : path
+            The file, which `load` and `load_predictor` read.
+        """
+        self._fitted = self._fit.saved(path, self.name, self.predictor_, self.outlook_)
 
     @classmethod
-    def from_file(cls, file: ModelFile, path: PathLike) -> Self:
+    def _from_file(cls, file: ModelFile, path: PathLike) -> Self:
         fields, predictor = file.fields, file.predictor
         if unknown := fields["settings"].keys() - cls._get_param_names():
             raise ModelFileError(
                 f"{path} was saved by zslearn {fields['version']} with settings that this one lacks: "
                 f"{listing(sorted(unknown))}. Upgrade zslearn."
             )
-        model = cls(predictor.classes, **cls.added_settings | fields["settings"])
-        model._course = Course(
-            predictor.classes,
-            file.arrays["ids"],
-            np.array(fields["counts"]),
-            Learned(section("learned", file.arrays), fields["notes"]),
-            fields["tasks"],
-            fields["seed"],
-        )
-        model.predictor_ = predictor
-        model.outlook_ = Outlook(**fields["outlook"]) if fields["outlook"] else None
-        model._file_digests = {Path(path).resolve(): file.digest}
+        classes = predictor.classes if predictor.classes.is_described else None
+        model = cls(classes, encoder=predictor.encoder, **fields["settings"])
+        model._fitted = Fit.read(file, path, predictor, model._unpack)
+        model.predictor_, model.outlook_ = predictor, Outlook.from_json(fields["outlook"])
         return model
 
     @property
     def classes_(self) -> Array:
-        return self._fitted.classes_
+        """The class names, sorted. Columns of scores follow them, as do `seen_` and `counts_`."""
+        return self._predictor.classes_
 
     @property
     def seen_(self) -> Array:
-        return self._fitted.seen
-
-    @property
-    def encoder_(self) -> EncoderId | None:
-        return self._fitted.encoder
-
-    @property
-    def n_features_in_(self) -> int:
-        return self._fitted.head.width
+        """Which classes have training rows."""
+        return self._predictor.seen
 
     @property
     def counts_(self) -> Array:
-        return self._course.counts
+        """The number of training rows of each class."""
+        return self._fit.counts[self._fit.order]
+
+    @property
+    def encoder_(self) -> EncoderId | None:
+        """What turns the model's texts or pictures into vectors."""
+        return self._fit.encoder
+
+    @property
+    def n_features_in_(self) -> int:
+        """The width of a feature row."""
+        return self._predictor.head.width
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """The names of the columns that the model was fitted on, if they had names."""
+        if not (names := self._fit.columns or self._fit.roles.inputs):
+            raise AttributeError("This model was fitted on columns without names.")
+        return np.array(names, dtype=object)
 
     @property
     def n_tasks_(self) -> int:
-        return self._course.tasks
+        """The number of tasks learned."""
+        return self._fit.tasks
 
     @property
     def chosen_(self) -> Json:
-        return dict(self._course.learned.notes.get("chosen", {}))
+        """What tuning chose."""
+        return dict(self._fit.state.chosen)
 
     @property
     def losses_(self) -> dict[str, list[float]]:
         """The last task's loss terms over training, with the step numbers under "step"."""
-        return dict(self._course.learned.notes.get("losses", {}))
+        return dict(getattr(self._fit.state, "losses", {}))
 
     @property
     def stored_bytes_(self) -> int:
         """The size of all that the model keeps in order to go on learning."""
-        return sum(array.nbytes for array in self._course.learned.arrays.values())
+        return sum(array.nbytes for array in self._fit.state.pack().arrays.values())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_fitted" in vars(self)
 
     @property
-    def _fitted(self) -> Predictor:
-        if "predictor_" not in vars(self):
-            check_is_fitted(self, "predictor_")
+    def _fit(self) -> Fit:
+        self._require_fit()
+        return self._fitted
+
+    @property
+    def _predictor(self) -> Predictor:
+        self._require_fit()
         return self.predictor_
 
-    def _learn_task(self, examples: Examples, course: Course, encoder: EncoderId | None) -> Self:
+    def _require_fit(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _as_in(self, fit: Fit) -> Self:
+        """This method with the settings of a fit, whatever has been set since."""
+        method = copy.copy(self)
+        method.__dict__.update(fit.settings)
+        return method
+
+    def _text_encoder(self) -> Encoder:
+        return self.description_encoder or self.encoder
+
+    def _table(self) -> ClassTable | None:
+        if self.__sklearn_is_fitted__():
+            return self._fit.table
+        return (
+            None if self.classes is None else read_classes(self.classes, encoder=self._text_encoder())
+        )
+
+    def _new_classes(self, classes: Any) -> ClassTable | None:
+        """scikit-learn passes every label as `classes`, which leaves known ones as they are."""
+        known = None if classes is None else self._table()
+        if np.ndim(classes) == 1 and not isinstance(classes, ClassTable):
+            described = known is not None and known.is_described
+            classes = [
+                name for name in classes if described and known and known.find(name) is None
+            ] or None
+        return None if classes is None else read_classes(classes, like=known)
+
+    def _learn_task(self, fit: Fit, examples: Examples, sample_weight: ArrayLike | None) -> Self:
         if not len(examples):
             raise InputError("There are no examples to learn from.")
-        rows = course.table.rows(examples.labels)
+        weights = None if sample_weight is None else checked_weights(sample_weight, len(examples))
+        if weights is not None and not weights.all():
+            examples, weights = examples.take(weights > 0), weights[weights > 0]
+        y = fit.table.rows(examples.labels)
         X = examples.X if self.streams else np.asarray(examples.X)
         if not self.streams:
             require_finite(X)
-        counts = course.counts + np.bincount(rows, minlength=len(course.table))
-        _warn_of_identical_descriptions(course.table, counts > 0)
-        task = Task(
-            X,
-            course.ids[rows],
-            course.stable_table,
-            course.stable_counts,
-            course.tasks,
-            course.seed,
+        task = Task(X, y, fit.table, fit.counts, fit.tasks, fit.seed, relative_weights(weights, y))
+        _warn_of_identical_descriptions(fit.table, task.seen)
+        unsaved = (*INPUT_PARAMETERS, *self.unsaved_settings)
+        settings = {name: v for name, v in self.get_params(deep=False).items() if name not in unsaved}
+        state = self._learn(fit.state, task)
+        self._adopt(
+            replace(fit, counts=task.counts, state=state, settings=settings, tasks=fit.tasks + 1)
         )
-        learned = self._learn(course.learned, task)
-        columns = self._fitted.columns if course.tasks else examples.columns
-        self._adopt(course.after_task(counts, learned), encoder, columns)
-        if not course.tasks:
-            self._file_digests = {}
         _warn_of_weak_transfer(self.seen_, self.outlook_)
         return self
 
-    def _adopt(
-        self, course: Course, encoder: EncoderId | None, columns: tuple[str, ...] | None
-    ) -> None:
+    def _adopt(self, fit: Fit) -> None:
         """Build the predictor. Nothing is assigned until all that can fail has run."""
-        table, counts, seen = course.stable_table, course.stable_counts, course.counts > 0
-        head = self._head(course.learned, table, counts).take(course.ids)
+        head, calibration, expected = self._as_in(fit)._calibrated(fit.state, fit.table, fit.counts)
         if not all(np.isfinite(array).all() for layer in head.layers for array in layer):
             raise TrainingError("Training diverged in its last steps. Lower the learning rate.")
-        evidence = self._evidence(course.learned, table, counts)
-        calibration, expected = Calibration(), outlook(evidence, int(seen.sum())) if evidence else None
-        if evidence and self.calibrate:
-            calibration = calibrate(evidence, has_unseen=not seen.all())
-        self.predictor_ = Predictor(course.table, head, seen, calibration, encoder, columns)
-        self.outlook_ = expected
-        self._course = course
+        order, inputs = fit.order, (fit.encoder, fit.columns, fit.roles)
+        seen = fit.counts[order] > 0
+        self.predictor_ = Predictor(fit.table.take(order), head.take(order), seen, calibration, *inputs)
+        self.outlook_, self._fitted = expected, fit
 
-
-def _digest_on_disk(path: Path) -> str | None:
-    try:
-        return read_model(path, only="nothing").digest
-    except ModelFileError:
-        return None  # a damaged file holds no update to lose
+    def _calibrated(
+        self, state: Any, table: ClassTable, counts: Array
+    ) -> tuple[Head, Calibration, Outlook | None]:
+        head, held_out = self._head(state, table, counts), self._evidence(state, table, counts)
+        if not held_out:
+            return head, Calibration(), None
+        calibration = calibrate(held_out, not counts.all()) if self.calibrate else Calibration()
+        return head, calibration, outlook(held_out, int(np.count_nonzero(counts)))
 
 
 def _warn_of_identical_descriptions(table: ClassTable, seen: Array) -> None:

@@ -2,19 +2,22 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
+from zslearn.core.arrays import nest, section
 from zslearn.core.classes import ClassTable
-from zslearn.core.head import Head
 from zslearn.core.types import Array, Json
-from zslearn.estimators.moments import Moments, accumulated
-from zslearn.estimators.scaled import ScaledClassifier
-from zslearn.estimators.scalers import unpack_scalers
-from zslearn.estimators.task import Learned, Task
-from zslearn.estimators.validated import Judge
+from zslearn.estimators.base import ZeroShotClassifier
+from zslearn.fitting.calibration import HeldOutScores
+from zslearn.fitting.class_statistics import ClassStatistics, accumulated
+from zslearn.fitting.scaling import Scalers, ScalingSettings
+from zslearn.fitting.task import Learned, Task
+from zslearn.fitting.validation import HoldoutFit, Scorer
+from zslearn.model.head import Head
 
 Eigen: TypeAlias = tuple[Array, Array]
 
@@ -33,12 +36,12 @@ class Products:
     descriptions: Array
 
     @classmethod
-    def of(cls, moments: Moments, descriptions: Array, balanced: bool) -> "Products":
-        seen = moments.counts > 0
-        counts, means = moments.counts[seen], moments.means[seen].astype(np.float64)
+    def of(cls, statistics: ClassStatistics, descriptions: Array, balanced: bool) -> "Products":
+        seen = statistics.counts > 0
+        counts, means = statistics.counts[seen], statistics.means[seen].astype(np.float64)
         if balanced:
             counts = np.full(len(counts), counts.mean())
-        between, within = np.sqrt(counts)[:, None] * means, moments.scatter
+        between, within = np.sqrt(counts)[:, None] * means, statistics.scatter
         if within.is_factor:
             features = spectrum(np.vstack([within.values, between]))
         else:
@@ -55,9 +58,27 @@ def spectrum(rows: Array) -> Eigen:
     return values, rows.T @ vectors / np.sqrt(values) if wide else vectors
 
 
+@dataclass(frozen=True, eq=False)
+class BilinearState:
+    """`projection` maps scaled descriptions to prototypes."""
+
+    scalers: Scalers
+    statistics: ClassStatistics
+    projection: Array
+    chosen: Json
+    held_out: HeldOutScores | None = None
+
+    def pack(self) -> Learned:
+        arrays = nest("scalers", self.scalers.pack()) | nest("moments", self.statistics.pack())
+        arrays |= nest("evidence", self.held_out.pack() if self.held_out else {})
+        return Learned(arrays | {"map": self.projection}, {"chosen": self.chosen})
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
-class BilinearClassifier(ScaledClassifier):
-    """The statistics add up, so later tasks need no memory of rows."""
+class BilinearClassifier(ScalingSettings, ZeroShotClassifier):
+    """A subclass supplies `_solutions`. Statistics add up, so no task needs earlier rows."""
+
+    initial_state = None
 
     @abstractmethod
     def _solutions(self, products: Products, chosen: Json | None) -> Iterator[tuple[Json, Array]]:
@@ -69,19 +90,45 @@ class BilinearClassifier(ScaledClassifier):
     def _prototypes(self, mapped: Array) -> Array:
         return mapped
 
-    def _train(self, learned: Learned, task: Task, judge: Judge | None) -> Learned:
-        learned = self._with_scalers(learned, task)
-        features, descriptions = unpack_scalers(learned.arrays)
-        moments = accumulated(learned.arrays, features(task.X), task.y, len(task.table))
-        learned = learned.without("moments").updated(moments.pack())
-        products = Products.of(moments, descriptions(task.table), self.balanced)
-        solutions = self._solutions(products, None if judge else learned.notes.get("chosen", {}))
-        candidates = (learned.updated({"map": W.astype(np.float32)}, chosen=c) for c, W in solutions)
-        return max(candidates, key=judge) if judge else next(candidates)
+    def _learn(self, state: BilinearState | None, task: Task) -> BilinearState:
+        fit = HoldoutFit(partial(self._solve, state), self._head, self.tune, self.calibrate)
+        solved, held_out = fit(task, state, state.held_out if state else None)
+        return replace(solved, held_out=held_out)
 
-    def _scaled_head(self, learned: Learned, table: ClassTable) -> Head:
-        descriptions = unpack_scalers(learned.arrays)[1](table)
-        return Head.linear(self._prototypes(descriptions @ learned.arrays["map"]).T)
+    def _solve(
+        self,
+        earlier: BilinearState | None,
+        task: Task,
+        scorer: Scorer[BilinearState] | None,
+        trial: BilinearState | None,
+    ) -> BilinearState:
+        scalers = earlier.scalers if earlier else Scalers.fit(task, self)
+        X, before = scalers.features(task.X), earlier.statistics if earlier else None
+        statistics = accumulated(before, X, task.y, len(task.table), task.weights)
+        products = Products.of(statistics, scalers.descriptions(task.table), self.balanced)
+        chosen = tuned.chosen if (tuned := trial or earlier) else {}
+        candidates = (
+            BilinearState(scalers, statistics, projection.astype(np.float32), penalties)
+            for penalties, projection in self._solutions(products, None if scorer else chosen)
+        )
+        return max(candidates, key=scorer) if scorer else next(candidates)
+
+    def _head(self, state: BilinearState, table: ClassTable, counts: Array) -> Head:
+        prototypes = self._prototypes(state.scalers.descriptions(table) @ state.projection)
+        return state.scalers.features.before(Head.linear(prototypes.T))
+
+    def _evidence(self, state: BilinearState, table: ClassTable, counts: Array) -> HeldOutScores | None:
+        return state.held_out
+
+    def _unpack(self, learned: Learned) -> BilinearState:
+        arrays = learned.arrays
+        return BilinearState(
+            Scalers.unpack(section("scalers", arrays)),
+            ClassStatistics.unpack(section("moments", arrays)),
+            arrays["map"],
+            learned.chosen,
+            HeldOutScores.unpack(section("evidence", arrays)),
+        )
 
 
 def options(setting: float | str, chosen: Json | None, name: str, grid: Array) -> list[float]:

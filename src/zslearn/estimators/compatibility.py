@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from typing import cast
 
 from zslearn.core.classes import ClassTable
-from zslearn.core.head import Head
 from zslearn.estimators.neural import NeuralClassifier
-from zslearn.estimators.task import Learned
+from zslearn.estimators.neural_state import NeuralState
+from zslearn.model.head import Head
 from zslearn.nn.objective import CompatibilityObjective
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class CompatibilityClassifier(NeuralClassifier):
-    def _scaled_head(self, learned: Learned, table: ClassTable) -> Head:
-        objective, problem = self._restore(learned, table)
+    """A subclass supplies `_objective`, whose networks have `prototypes`."""
+
+    def _network_head(self, state: NeuralState, table: ClassTable) -> Head:
+        objective, problem = self._restore(state, table)
         prototypes = cast(CompatibilityObjective, objective).prototypes(problem.descriptions)
-        return Head.linear(prototypes.numpy().T)
+        return state.scalers.features.before(Head.linear(prototypes.numpy().T))

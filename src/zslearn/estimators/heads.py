@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zslearn.core.head import Head
 from zslearn.core.types import Array
-from zslearn.estimators.scatter import Scatter
+from zslearn.fitting.covariance import Scatter
+from zslearn.model.head import Head
 from zslearn.nn.adam import AdamSettings
 from zslearn.nn.batch import Batch, Rows
 from zslearn.nn.blocks import Network

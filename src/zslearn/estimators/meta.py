@@ -13,7 +13,35 @@ from zslearn.nn.maml import MetaUpdate
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class MetaLearner(GenerativeClassifier):
-    """For objectives whose players are "generator" and, if there is one, "discriminator"."""
+    """For objectives whose players are "generator" and, if there is one, "discriminator".
+
+    Parameters
+    ----------
+    meta : {"both", "generator", "discriminator", "none"}
+        The players that meta-learn. Another follows its mean gradient on the support and query rows.
+    disjoint : bool
+        Give an episode's query other classes than its support.
+    tasks_per_step : int
+        The episodes of one step. They replace `batch_size`.
+    ways : int
+        The classes in an episode's support, and in its query.
+    support_shots : int
+        The rows of each support class.
+    query_shots : int
+        The rows of each query class.
+    inner_steps : int
+        The SGD steps that adapt to the support rows.
+    generator_inner_rate : float
+        The generator's rate in those steps.
+    discriminator_inner_rate : float
+        The discriminator's rate in those steps.
+    second_order : bool
+        Differentiate through the adaptation.
+    pooled : bool
+        Adapt once to all of a step's episodes, instead of once to each.
+    unadapted_weight : float
+        The weight of the query loss at the weights from before adaptation.
+    """
 
     meta: Literal["both", "generator", "discriminator", "none"] = "both"
     disjoint: bool = True

@@ -3,25 +3,30 @@
 import hashlib
 import math
 from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 import torch
 
-from zslearn.core.arrays import nest, section
 from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError
 from zslearn.core.threads import is_small, one_blas_thread
-from zslearn.core.types import Array, Json
-from zslearn.estimators.memory import KEEPS_ROWS, Memory, memorise, stored_rows
-from zslearn.estimators.moments import Moments, accumulated, padded
-from zslearn.estimators.scaled import ScaledClassifier
-from zslearn.estimators.scalers import unpack_scalers
-from zslearn.estimators.settings import Count, Fraction, Positive, Share, Weight
-from zslearn.estimators.task import Learned, Task
-from zslearn.estimators.validated import Judge
+from zslearn.core.types import Array, Arrays, Json
+from zslearn.estimators.base import ZeroShotClassifier
+from zslearn.estimators.blend import Blend, mixed
+from zslearn.estimators.neural_state import NeuralState
+from zslearn.estimators.settings import INPUT_PARAMETERS, Count, Fraction, Positive, Share, Weight
+from zslearn.fitting.calibration import HeldOutScores
+from zslearn.fitting.class_statistics import accumulated, padded
+from zslearn.fitting.memory import KEEPS_ROWS, Memory, StoredRows
+from zslearn.fitting.scaling import Scalers, ScalingSettings
+from zslearn.fitting.task import Learned, Task
+from zslearn.fitting.validation import HoldoutFit, Scorer
+from zslearn.model.head import Head
 from zslearn.nn.adam import AdamSettings
 from zslearn.nn.batch import Rows
 from zslearn.nn.checkpoint import Checkpoint
@@ -32,12 +37,55 @@ from zslearn.nn.runtime import Runtime
 from zslearn.nn.updates import Batches, PlainUpdate
 
 _LEAST_SHARE_OF_NEW_ROWS = 0.3
+_COPIES_OF_A_UNIT_WEIGHT = 4
+_MOST_TYPICAL_ROWS = 500
 _RUNS = ("trial", "final")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class NeuralClassifier(ScaledClassifier):
-    """A subclass supplies `_objective` and `_scaled_head`. docs/settings.md explains the settings."""
+class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
+    """A subclass supplies `_objective` and `_network_head`.
+
+    Parameters
+    ----------
+    steps : int
+        The most steps on the first task.
+    task_steps : int
+        The steps on each later task.
+    epochs : int
+        Overrides both with a number of passes over the rows.
+    patience : int
+        Checks without a gain before a trial run stops. Checks are a factor of 1.4 apart, from 1/16
+        of the steps.
+    continuation : float
+        At 0, the final run starts afresh and takes the steps that the trial run chose. Above 0, it
+        carries on from the trial's weights for that share of them, unless it scales rows differently.
+    batch_size : int
+        The rows of a step.
+    learning_rate : float
+        Adam's step size.
+    momentum : float
+        Adam's first decay rate.
+    weight_decay : float
+        Adam's L2 penalty.
+    averaging : float
+        Use a running mean of the weights over about this share of the steps so far.
+    memory : {"replay", "reservoir", "ring", "mean", "none"}
+        What is recalled of earlier tasks: generated rows, or real ones that are a uniform sample,
+        each class's latest, or those closest to its mean.
+    memory_rows : int
+        The rows recalled for each class.
+    device : str
+        "auto", "cpu", "cuda" or "cuda:N". Not saved with the model.
+    tuned : bool
+        Use bfloat16 products where the hardware has them, fused Adam, and on a GPU one CUDA graph
+        a step. False is plain eager float32.
+    checkpoint : str
+        A path prefix under which training saves its state, so that a killed fit resumes. Not saved
+        with the model.
+    checkpoint_seconds : float
+        The time between those saves.
+    """
 
     steps: Count = 1000
     task_steps: Count = 100
@@ -57,17 +105,23 @@ class NeuralClassifier(ScaledClassifier):
     checkpoint_seconds: Weight = 60.0
 
     unsaved_settings: ClassVar[tuple[str, ...]] = ("device", "checkpoint")
-    added_settings: ClassVar[Json] = {"continuation": 0.0}
+    initial_state = None
 
     @abstractmethod
     def _objective(self, problem: Problem) -> Objective:
         """Fresh networks for this problem."""
 
-    def planned_steps(self, rows: int, task_number: int = 0) -> int:
-        """The steps of one training run on this many rows, unless it stops early."""
-        if epochs := self._epochs(task_number):
-            return epochs * math.ceil(rows / self.batch_size)
-        return self.task_steps if task_number else self.steps
+    @abstractmethod
+    def _network_head(self, state: NeuralState, table: ClassTable) -> Head:
+        """The head that the trained networks give."""
+
+    def _head_options(self) -> Iterable[Json]:
+        """The choices for the head that a trial run compares."""
+        return ()
+
+    def _blend(self) -> Blend | None:
+        """The closed-form method whose head may be mixed with the network's."""
+        return None
 
     def _epochs(self, task_number: int) -> int | None:
         return self.epochs
@@ -86,114 +140,156 @@ class NeuralClassifier(ScaledClassifier):
             weights[is_new] *= max(1, odds * weights[~is_new].sum() / weights[is_new].sum())
         return PlainUpdate(Batches(np.arange(len(y)), self.batch_size, weights))
 
-    def _replay(self, learned: Learned, table: ClassTable, y: Array, rng: np.random.Generator) -> Array:
-        """Scaled rows of seen classes. Without a generator, they are noise around the class means."""
-        moments = Moments.unpack(learned.arrays)
-        noise = rng.standard_normal((len(y), moments.scatter.width), dtype=np.float32)
-        return moments.means[y] + noise * np.sqrt(moments.scatter.variances, dtype=np.float32)
+    def _replay(
+        self, state: NeuralState, table: ClassTable, y: Array, rng: np.random.Generator
+    ) -> Array:
+        """Scaled rows of these classes."""
+        return state.noisy_means(y, rng)
 
-    def _learn(self, learned: Learned, task: Task) -> Learned:
-        learned = super()._learn(learned, task)
+    def _learn(self, state: NeuralState | None, task: Task) -> NeuralState:
+        calibrate = self.calibrate and (state is None or state.network_share > 0)
+        fit = HoldoutFit(partial(self._train, state), self._head, self.tune, calibrate)
+        trained, held_out = fit(task, state, state.held_out if state else None)
         for run in _RUNS if self.checkpoint else ():
             Path(f"{self.checkpoint}.{run}").unlink(missing_ok=True)
-        return learned
+        return replace(trained, held_out=held_out)
 
-    def _after_trial(self, learned: Learned, tried: Learned) -> Learned:
-        learned = super()._after_trial(learned, tried)
-        return learned.updated(nest("trial", tried.arrays)) if self.continuation else learned
+    def _head(self, state: NeuralState, table: ClassTable, counts: Array) -> Head:
+        share, blend = state.network_share, state.blend
+        if blend is None or share == 1:
+            return self._network_head(state, table)
+        closed = blend.method._head(blend.state, table, counts)
+        if share == 0:
+            return closed
+        means = state.statistics.means[np.flatnonzero(counts)[:_MOST_TYPICAL_ROWS]]
+        return mixed(
+            closed, self._network_head(state, table), share, state.scalers.features.invert(means)
+        )
 
-    def _train(self, learned: Learned, task: Task, judge: Judge | None) -> Learned:
-        learned, trainer = self._prepare(learned, task)
+    def _evidence(self, state: NeuralState, table: ClassTable, counts: Array) -> HeldOutScores | None:
+        if state.blend and state.network_share == 0:
+            return state.blend.method._evidence(state.blend.state, table, counts)
+        return state.held_out
 
-        def current() -> Learned:
+    def _unpack(self, learned: Learned) -> NeuralState:
+        return NeuralState.unpack(learned, self._blend())
+
+    def _train(
+        self,
+        earlier: NeuralState | None,
+        task: Task,
+        scorer: Scorer[NeuralState] | None,
+        trial: NeuralState | None,
+    ) -> NeuralState:
+        state, trainer = self._prepare(earlier, task, trial)
+
+        def current() -> NeuralState:
             weights = trainer.objective.lasting_weights()
-            return learned.without("weights").updated(
-                nest("weights", {n: w.cpu().numpy() for n, w in weights.items()})
-            )
+            return replace(state, weights={name: w.cpu().numpy() for name, w in weights.items()})
+
+        def alone(candidate: NeuralState) -> float:
+            return scorer(replace(candidate, blend=None)) if scorer else 0
 
         # After each check, numpy's idle threads would spin on the cores that torch needs.
         with one_blas_thread(is_small(task.X.shape[1])):
             run = trainer.train(
                 f"{self.name}, {'trial run' if task.is_trial else 'training'}",
-                (lambda: judge(current())) if judge else None,
+                (lambda: alone(current())) if scorer else None,
                 self._checkpoint(trainer, task),
             )
-        trained = current().updated(losses=run.losses)
-        return trained.choosing(steps=run.best_step) if judge else trained
+        trained = replace(current(), losses=run.losses)
+        if not scorer:
+            return trained
+        trained = trained.choosing(steps=run.best_step)
+        best = max(
+            (trained.choosing(**each) for each in self._head_options()), key=alone, default=trained
+        )
+        if not best.blend:
+            return best
+        share = best.blend.best_share(lambda share: scorer(best.choosing(network_share=share)), task)
+        return best.choosing(network_share=share)
 
-    def _prepare(self, learned: Learned, task: Task) -> tuple[Learned, Trainer]:
+    def _prepare(
+        self, earlier: NeuralState | None, task: Task, trial: NeuralState | None = None
+    ) -> tuple[NeuralState, Trainer]:
         """All that a task changes but the weights, and a trainer for those."""
-        learned, chosen_steps = self._first_weights(self._with_scalers(learned, task), task)
-        new_X = unpack_scalers(learned.arrays)[0](task.X)
-        old_X, old_y = self._recall(learned, task)
-        X, y = np.concatenate([new_X, old_X]), np.concatenate([task.y, old_y])
-        learned = self._take_note(learned, task, new_X)
+        state, X = self._take_note(earlier, task)
+        y, steps = task.y, None
+        if trial and not earlier:
+            state, steps = replace(state, chosen=trial.chosen), trial.chosen.get("steps")
+            if (
+                steps
+                and self.continuation
+                and trial.scalers.features.rows == state.scalers.features.rows
+            ):
+                state, steps = (
+                    replace(state, weights=trial.weights),
+                    math.ceil(self.continuation * steps),
+                )
+        if earlier and (recalled := self._recall(earlier, task)):
+            X, y = np.concatenate([X, recalled[0]]), np.concatenate([y, recalled[1]])
+        if not steps and (epochs := self._epochs(task.number)):
+            steps = epochs * math.ceil(len(y) / self.batch_size)
+        schedule = self._schedule(steps or (self.task_steps if earlier else self.steps), len(y))
+        rows = np.arange(len(y))
+        if task.weights is not None:  # as copies, a weight counts however the rows are drawn
+            rows = rows.repeat(
+                np.rint(_COPIES_OF_A_UNIT_WEIGHT * padded(task.weights, len(y), 1)).astype(int)
+            )
+            X, y = X[rows], y[rows]
 
-        runtime, problem = Runtime.of(self.device, self.tuned), self._problem(learned, task.table)
+        runtime, problem = Runtime.of(self.device, self.tuned), state.problem(task.table)
         with runtime.seeded(task.rng("weights")):
             objective = self._objective(problem)
-        _load_weights(objective, learned, copy=True)
+        _load_weights(objective, state.weights, copy=True)
         objective.start_task()
-        return learned, Trainer(
+        return state, Trainer(
             objective,
             Rows(torch.from_numpy(X), y, problem.descriptions, problem.seen),
-            self._update(y, np.arange(len(y)) < len(task.y)),
-            self._schedule(chosen_steps or self.planned_steps(len(y), task.number), len(y)),
+            self._update(y, rows < len(task.y)),
+            schedule,
             runtime,
             seed=int(task.rng("steps").integers(2**63)),
         )
 
-    def _first_weights(self, learned: Learned, task: Task) -> tuple[Learned, int | None]:
-        """The trial's weights where the run can carry on from them, and the steps that tuning asks."""
-        steps = None if task.number else learned.notes.get("chosen", {}).get("steps")
-        trial, learned = section("trial", learned.arrays), learned.without("trial")
-        if steps and trial and unpack_scalers(trial)[0].rows == unpack_scalers(learned.arrays)[0].rows:
-            weights = nest("weights", section("weights", trial))
-            return learned.updated(weights), math.ceil(self.continuation * steps)
-        return learned, steps
-
-    def _recall(self, learned: Learned, task: Task) -> tuple[Array, Array]:
-        if self.memory == "replay" and task.number:
-            y = np.repeat(np.flatnonzero(task.earlier_counts), self.memory_rows)
-            return self._replay(learned, task.table, y, task.rng("replay")), y
-        stored = stored_rows(learned.arrays if self.memory in KEEPS_ROWS else {}, task.X.shape[1])
-        return stored["X"], stored["y"]
-
-    def _take_note(self, learned: Learned, task: Task, X: Array) -> Learned:
-        classes = len(task.table)
-        latest_task = padded(learned.arrays.get("latest_task", np.empty(0, np.int64)), classes, -1)
-        latest_task[task.y] = task.number
-        moments = accumulated(learned.arrays, X, task.y, classes)
-        arrays = {"latest_task": latest_task} | moments.pack()
-        if self.memory in KEEPS_ROWS:
-            arrays |= memorise(
-                self.memory,
-                self.memory_rows,
-                learned.arrays,
-                X,
-                task.y,
-                moments.means,
-                task.rng("memory"),
-            )
-        return learned.without("moments").updated(arrays, task=task.number, seed=task.seed)
-
-    def _problem(self, learned: Learned, table: ClassTable) -> Problem:
-        features, descriptions = unpack_scalers(learned.arrays)
-        return Problem(
-            len(features.shift),
-            features.non_negative,
-            features.scaled_length,
-            torch.from_numpy(descriptions(table)),
-            padded(learned.arrays["latest_task"], len(table), -1),
-            learned.notes["task"],
+    def _take_note(self, earlier: NeuralState | None, task: Task) -> tuple[NeuralState, Array]:
+        """The state with this task's statistics and stored rows, and the task's scaled rows."""
+        blend = earlier.blend if earlier else self._blend()
+        blend = blend.learn(task) if blend and (earlier or blend.shares != (1,)) else None
+        scalers = (
+            earlier.scalers
+            if earlier
+            else Scalers.fit(task, self, blend.state.row_scaling if blend else None)
         )
+        X, classes = scalers.features(task.X), len(task.table)
+        statistics = accumulated(
+            earlier.statistics if earlier else None, X, task.y, classes, task.weights
+        )
+        latest_task = padded(earlier.latest_task if earlier else np.empty(0, np.int64), classes, -1)
+        latest_task[task.y] = task.number
+        weights, chosen, memory = (
+            (earlier.weights, earlier.chosen, earlier.memory) if earlier else ({}, {}, None)
+        )
+        if self.memory in KEEPS_ROWS:
+            arriving = StoredRows(X, task.y, task.rng("memory").random(len(X)))
+            memory = arriving.after(memory).kept(self.memory, self.memory_rows, statistics.means)
+        return NeuralState(
+            scalers, statistics, weights, latest_task, task.number, task.seed, chosen, memory, blend
+        ), X
 
-    def _restore(self, learned: Learned, table: ClassTable) -> tuple[Objective, Problem]:
-        """The trained networks, on the CPU and ready to be run. They share the saved arrays."""
-        problem = self._problem(learned, table)
+    def _recall(self, earlier: NeuralState, task: Task) -> tuple[Array, Array] | None:
+        if self.memory == "replay":
+            y = np.repeat(np.flatnonzero(task.earlier_counts), self.memory_rows)
+            return self._replay(earlier, task.table, y, task.rng("replay")), y
+        stored = earlier.memory if self.memory in KEEPS_ROWS else None
+        return (stored.X, stored.y) if stored else None
+
+    def _restore(self, state: NeuralState, table: ClassTable) -> tuple[Objective, Problem]:
+        """The trained networks, on the CPU and ready to be run. They share the state's arrays."""
+        problem = state.problem(table)
         with torch.device("meta"):
             objective = self._objective(problem)
-        _load_weights(objective, learned, copy=False)
+        _load_weights(objective, state.weights, copy=False)
         return objective.eval().requires_grad_(False), problem
 
     def _checkpoint(self, trainer: Trainer, task: Task) -> Checkpoint | None:
@@ -202,7 +298,7 @@ class NeuralClassifier(ScaledClassifier):
         if self.random_state is None:
             raise InputError("A run can only be resumed if it repeats: set random_state too.")
         settings = self.get_params(deep=False)
-        for name in ("classes", "checkpoint_seconds", *self.unsaved_settings):
+        for name in (*INPUT_PARAMETERS, "checkpoint_seconds", *self.unsaved_settings):
             del settings[name]
         digest = hashlib.sha256(repr((self.name, settings, task.number, trainer.schedule)).encode())
         rows = trainer.game.rows
@@ -212,8 +308,7 @@ class NeuralClassifier(ScaledClassifier):
         return Checkpoint(path, digest.hexdigest(), self.checkpoint_seconds)
 
 
-def _load_weights(objective: Objective, learned: Learned, copy: bool) -> None:
-    saved = section("weights", learned.arrays)
+def _load_weights(objective: Objective, saved: Arrays, copy: bool) -> None:
     weights = {n: torch.from_numpy(np.require(w, requirements="W")) for n, w in saved.items()}
     try:
         objective.load_state_dict(weights, strict=False, assign=not copy)

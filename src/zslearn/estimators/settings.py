@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal, TypeAlias, Union, get_args, get_orig
 
 import numpy as np
 
-from zslearn.core.classes import as_table
 from zslearn.core.errors import InputError
 
 
@@ -27,12 +26,22 @@ Fraction: TypeAlias = Annotated[float, Range(0, 0.999, "a number from 0 to 0.999
 Share: TypeAlias = Annotated[float, Range(0, 1, "a number from 0 to 1")]
 
 
-def check_settings(estimator: Any) -> None:
-    as_table(estimator.classes)
+INPUT_PARAMETERS = ("classes", "encoder", "description_encoder")
+"""An estimator's parameters that describe the data, unlike its settings."""
+
+
+def settings_of(estimator: Any) -> dict[str, Any]:
+    """Each setting's annotation, by name."""
     hints = get_type_hints(type(estimator), include_extras=True)
-    for name, value in estimator.get_params(deep=False).items():
-        if not _fits(value, hints[name]):
-            raise InputError(f"The setting {name} must be {wording_of(hints[name])}, not {value!r}.")
+    return {
+        name: hints[name] for name in estimator.get_params(deep=False) if name not in INPUT_PARAMETERS
+    }
+
+
+def check_settings(estimator: Any) -> None:
+    for name, hint in settings_of(estimator).items():
+        if not _fits(value := getattr(estimator, name), hint):
+            raise InputError(f"The setting {name} must be {wording_of(hint)}, not {value!r}.")
 
 
 def _fits(value: Any, hint: Any) -> bool:

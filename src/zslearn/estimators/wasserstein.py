@@ -12,6 +12,24 @@ from zslearn.nn.wgan import WganShape
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class WassersteinClassifier(GenerativeClassifier):
+    """A Wasserstein GAN whose generator also answers to a frozen guide.
+
+    Parameters
+    ----------
+    latent_like_descriptions : bool
+        Make the noise as wide as the descriptions.
+    critic_hidden : int
+        The critic's hidden width.
+    critic_steps : int
+        Its updates for each one of the generator.
+    penalty_weight : float
+        The weight of its gradient penalty.
+    guide_weight : float
+        The weight of the guide's error on generated rows.
+    guide_epochs : int
+        The passes over the real rows that train the guide first.
+    """
+
     patience: Count = 4
     momentum: Fraction = 0.0
     averaging: Share = 0.3

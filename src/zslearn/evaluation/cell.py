@@ -2,17 +2,22 @@
 
 import traceback
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from sklearn.base import clone
 
 from zslearn import __version__
+from zslearn.core.classes import ClassTable
 from zslearn.core.dataset import Dataset
 from zslearn.core.errors import InputError, ZslearnWarning
 from zslearn.core.types import Json
+from zslearn.data.classes import find_classes
+from zslearn.data.encoding import encode_task
 from zslearn.estimators.base import ZeroShotClassifier
+from zslearn.estimators.settings import settings_of
 from zslearn.evaluation.details import real_and_generated
 from zslearn.evaluation.draws import Draw, draw
 from zslearn.evaluation.protocols import run_continual, run_standard
@@ -30,10 +35,19 @@ class Trial:
 
     @property
     def settings(self) -> Json:
-        settings = self.model.get_params(deep=False)
-        return {
-            name: plain(settings[name]) for name in sorted({*settings} - {"classes", "random_state"})
-        }
+        names = sorted(settings_of(self.model).keys() - {"random_state"})
+        return {name: plain(getattr(self.model, name)) for name in names}
+
+    @property
+    def table(self) -> ClassTable:
+        return cast(ClassTable, self.model.classes)
+
+    def on(self, dataset: Dataset) -> "Trial":
+        """With the model's classes as a table: the data set's, if it was given none."""
+        given, model = self.model.classes, clone(self.model)
+        classes = dataset.classes if given is None else find_classes(given)
+        table = encode_task(dataset.train, classes, model.encoder, model.description_encoder)[1]
+        return replace(self, model=model.set_params(classes=table))
 
     @cached_property
     def identity(self) -> Json:
@@ -42,7 +56,7 @@ class Trial:
             "zslearn": __version__,
             "method": self.model.name,
             "settings": self.settings,
-            "descriptions": table_digest(self.model.classes),
+            "descriptions": table_digest(self.table),
             "shots": self.shots,
             "tasks": self.tasks,
         }
@@ -80,7 +94,7 @@ class Cell:
                 "chosen": model.chosen_,
                 "warnings": list(dict.fromkeys(str(warning.message) for warning in caught)),
                 "classes_without_test_rows": np.setdiff1d(
-                    model.classes.names, details["classes"]["names"]
+                    trial.table.names, details["classes"]["names"]
                 ),
                 "draw": _describe_draw(rows, dataset),
                 "versions": versions(),

@@ -52,8 +52,9 @@ def thinned(curve: SeenUnseenCurve) -> Json:
 def real_and_generated(model: ZeroShotClassifier, dataset: Dataset, draw: Draw) -> Json | None:
     """Test rows and generated rows of a few classes, unseen ones first, on their principal axes."""
     rng, labels = np.random.default_rng(0), draw.names[draw.test]
+    table = model.predictor_.classes
     tested = rng.permutation(np.unique(labels))
-    is_seen = model.seen_[model.classes.rows(tested)]
+    is_seen = model.seen_[table.rows(tested)]
     chosen = tested[np.argsort(is_seen, kind="stable")[:_SAMPLE_CLASSES]]
     try:
         generated, generated_y = model.sample(_SAMPLE_ROWS, list(chosen))
@@ -70,9 +71,9 @@ def real_and_generated(model: ZeroShotClassifier, dataset: Dataset, draw: Draw) 
     points /= np.where(spread > 0, spread, 1)
     variances, axes = np.linalg.eigh(points @ points.T)
     reduced = (axes * np.sqrt(variances.clip(0)))[:, -min(_SAMPLE_WIDTH, points.shape[1]) :]
-    classes = np.concatenate([model.classes.rows(real.labels), model.classes.rows(generated_y)])
+    classes = np.concatenate([table.rows(real.labels), table.rows(generated_y)])
     return {
         "points": reduced.round(2),
-        "names": np.array(model.classes.names)[classes],
+        "names": np.array(table.names)[classes],
         "real_rows": len(real),
     }

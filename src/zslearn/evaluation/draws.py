@@ -10,9 +10,13 @@ import numpy as np
 from zslearn.core.dataset import Dataset, Examples
 from zslearn.core.errors import InputError
 from zslearn.core.types import Array
-from zslearn.data.splits import draw_shots, random_ranks
-
-HELD_OUT_SHARE = 0.2
+from zslearn.data.splits import (
+    HELD_OUT_SHARE,
+    classes_to_hold_out,
+    draw_shots,
+    random_ranks,
+    rows_to_hold_out,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +58,12 @@ def draw(dataset: Dataset, shots: int | None, tasks: int | None, seed: int) -> D
             if dataset.test is not None:
                 note = f"Every task needs training rows, so training and test rows were pooled. {note}"
     elif dataset.test is None:
-        unseen = _some_classes(names, rng)
+        classes = np.unique(names)
+        unseen = rng.choice(classes, classes_to_hold_out(len(classes)), replace=False)
         is_test = _some_rows_of_each_class(names, rng) | np.isin(names, unseen)
         note = (
             f"There is no test set, so each seed holds out {len(unseen)} of the "
-            f"{len(np.unique(names))} classes with examples as unseen, and {HELD_OUT_SHARE:.0%} of "
+            f"{len(classes)} classes with examples as unseen, and {HELD_OUT_SHARE:.0%} of "
             "the other classes' rows."
         )
     if not is_test.any():
@@ -79,15 +84,6 @@ def _cut_into_tasks(ordered: Array, names: Array, tasks: int) -> tuple[Array, ..
     return tuple(np.array_split(present, tasks))
 
 
-def _some_classes(names: Array, rng: np.random.Generator) -> Array:
-    """At least two where possible, since choosing among one tests nothing. Two always stay."""
-    classes = np.unique(names)
-    count = min(max(2, round(HELD_OUT_SHARE * len(classes))), len(classes) - 2)
-    return rng.choice(classes, max(count, 0), replace=False)
-
-
 def _some_rows_of_each_class(names: Array, rng: np.random.Generator) -> Array:
-    """A mask. Every class keeps a training row, and gives a test row if it has two."""
     _, y, counts = np.unique(names, return_inverse=True, return_counts=True)
-    quota = np.minimum(np.maximum(np.round(HELD_OUT_SHARE * counts), 1), counts - 1)
-    return np.asarray(random_ranks(y, rng) < quota[y])
+    return np.asarray(random_ranks(y, rng) < rows_to_hold_out(counts)[y])

@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError, listing, warn
 from zslearn.core.types import Json
 from zslearn.estimators.base import ZeroShotClassifier
@@ -18,11 +17,11 @@ from zslearn.methods.factory import create
 Models: TypeAlias = ZeroShotClassifier | Sequence[ZeroShotClassifier] | Mapping[str, ZeroShotClassifier]
 
 
-def share_settings(methods: Iterable[str], classes: ClassTable, settings: Json) -> dict[str, Json]:
+def share_settings(methods: Iterable[str], settings: Json) -> dict[str, Json]:
     """Each method's own settings. One that none has goes to all, so that `create` refuses it."""
     if "random_state" in settings:
         warn("The setting random_state is ignored: each run's seed sets it.")
-    known = {method: create(method, classes).get_params(deep=False) for method in methods}
+    known = {method: create(method).get_params(deep=False) for method in methods}
     unknown = settings.keys() - {name for own in known.values() for name in own}
     return {
         method: {name: value for name, value in settings.items() if name in own or name in unknown}

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
+from zslearn.core.classes import ClassTable
 from zslearn.core.dataset import Dataset, Examples
 from zslearn.core.features import row_chunks
 from zslearn.core.metrics import (
@@ -18,12 +20,12 @@ from zslearn.core.metrics import (
     forgetting,
     harmonic_mean,
 )
-from zslearn.core.predictor import Predictor
 from zslearn.core.progress import progress
 from zslearn.core.types import Array, Json
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.evaluation.details import class_details, thinned
 from zslearn.evaluation.draws import Draw
+from zslearn.model.predictor import Predictor
 
 
 def run_standard(model: ZeroShotClassifier, dataset: Dataset, draw: Draw) -> Json:
@@ -66,7 +68,8 @@ def score(predictor: Predictor, test: Examples) -> Json:
 
 def run_continual(model: ZeroShotClassifier, dataset: Dataset, draw: Draw) -> Json:
     """One `partial_fit` a task, each scored on the test rows of every task."""
-    table, test = model.classes, draw.examples(dataset, draw.test)
+    given, test = cast(ClassTable, model.classes), draw.examples(dataset, draw.test)
+    table = given.take(np.argsort(given.labels))  # as in `classes_`
     y, train_y = table.rows(test.labels), table.rows(draw.names[draw.train])
     tasks = [table.rows(names) for names in draw.tasks]
     steps, matrix = [], np.empty((len(tasks), len(tasks)))

@@ -44,7 +44,10 @@ def digest(fields: Any, matrix: Array | None = None) -> str:
 
 
 def table_digest(table: ClassTable) -> str:
-    return digest(table.to_json(), table.vectors)
+    fields = table.to_json()
+    return digest(
+        {key: fields[key] for key in ("names", "attributes", "parts", "encoder")}, table.vectors
+    )
 
 
 def describe_data(dataset: Dataset) -> Json:

@@ -157,9 +157,9 @@ class Reproduction:
     def _trials(self, benchmark: Benchmark) -> list[Trial]:
         classes, preset = benchmark.dataset.classes, None if self.defaults else f"paper-{benchmark.key}"
         methods = {line.method for _, line in self._lines}
-        changes = share_settings(methods, classes, self.settings)
+        changes = share_settings(methods, self.settings)
         common = _NETWORK_ALONE | (QUICK if self.quick else {})
-        changes = {name: known_to(create(name, classes), common) | own for name, own in changes.items()}
+        changes = {name: known_to(create(name), common) | own for name, own in changes.items()}
         return [
             Trial(
                 labelled(line.method, line.settings),

@@ -60,8 +60,26 @@ class Result(Mapping[str, float]):
     """One model under one protocol, over seeds. Accuracies are in percent.
 
     `result.h` and `result["h"]` give a figure's mean, NaN where it is undefined, and
-    `result.estimates["h"]` its spread and interval. `runs` holds each seed's record, and
-    `failures` the seeds that have none.
+    `result.estimates["h"]` its spread and interval.
+
+    Parameters
+    ----------
+    method : str
+        The method's name.
+    label : str
+        What tables call this row.
+    settings : dict
+        The model's settings.
+    shots : int or None
+        The training rows of each seen class; None is all.
+    tasks : int or None
+        The number of tasks, under the continual protocol.
+    data : dict
+        The data set's sizes and hashes.
+    runs : list of dict
+        Each seed's record.
+    failures : list of dict
+        The seeds that have none, with their errors.
     """
 
     method: str
@@ -155,7 +173,20 @@ class Result(Mapping[str, float]):
 
 
 def compare(result: Result, baseline: Result) -> dict[str, Estimate]:
-    """Each figure of `result` minus that of `baseline`, paired on the seeds that both finished."""
+    """Subtract one result from another, paired on the seeds that both finished.
+
+    Parameters
+    ----------
+    result : Result
+        The one to subtract from.
+    baseline : Result
+        One from the same draws.
+
+    Returns
+    -------
+    dict
+        Each figure's mean difference, with its spread and 95% interval.
+    """
     theirs = {run["seed"]: run for run in baseline.runs}
     pairs = [(run, theirs[run["seed"]]) for run in result.runs if run["seed"] in theirs]
     if not _same_protocol(result, baseline) or any(

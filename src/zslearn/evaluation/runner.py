@@ -10,9 +10,9 @@ from zslearn.core.encoder_id import require_same_encoder
 from zslearn.core.errors import InputError, warn
 from zslearn.core.features import require_finite
 from zslearn.core.files import PathLike
+from zslearn.core.problems import naming
 from zslearn.core.progress import progress
 from zslearn.core.types import Json
-from zslearn.data.problems import naming
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.estimators.settings import check_settings
 from zslearn.evaluation.cell import Cell, Trial
@@ -29,10 +29,22 @@ Seeds: TypeAlias = int | Iterable[int]
 def evaluate(
     model: ZeroShotClassifier, dataset: Dataset, *, shots: int | None = None, seeds: Seeds = 1
 ) -> Result:
-    """Fit a copy of `model` for each seed, and score it on the test rows.
+    """Fit a copy of a model for each seed, and score it on the test rows.
 
-    `shots` is the number of training rows drawn from each seen class. `seeds` is a count or a list;
-    a seed sets both the draw and `random_state`. With no test set, classes and rows are held out.
+    Parameters
+    ----------
+    model : ZeroShotClassifier
+        The method with its settings. Without classes of its own it takes the data set's.
+    dataset : Dataset
+        The rows. With no test set, classes and rows are held out.
+    shots : int, optional
+        The training rows to draw from each seen class; by default, all.
+    seeds : int or list of int, default=1
+        A count or a list. A seed sets both the draw and `random_state`.
+
+    Returns
+    -------
+    Result
     """
     return Plan(trials_of([model], {}, [shots], None), dataset, seeds).run(stop_on_error=True)[0]
 
@@ -45,7 +57,25 @@ def evaluate_continual(
     shots: int | None = None,
     seeds: Seeds = 1,
 ) -> Result:
-    """Teach a copy of `model` the classes in `tasks` batches, and score it after each."""
+    """Teach a copy of a model the classes in batches, and score it after each.
+
+    Parameters
+    ----------
+    model : ZeroShotClassifier
+        The method with its settings. Without classes of its own it takes the data set's.
+    dataset : Dataset
+        The rows. With no test set, classes and rows are held out.
+    tasks : int
+        The number of batches.
+    shots : int, optional
+        The training rows to draw from each seen class; by default, all.
+    seeds : int or list of int, default=1
+        A count or a list. A seed sets both the draw and `random_state`.
+
+    Returns
+    -------
+    Result
+    """
     return Plan(trials_of([model], {}, [shots], tasks), dataset, seeds).run(stop_on_error=True)[0]
 
 
@@ -63,10 +93,32 @@ def sweep(
 ) -> list[Result]:
     """Evaluate every model at every number of shots, on the same draws.
 
-    `models` is one, a list, or a dict by label. `grid` gives values to try for settings, each on the
-    models that have it. `folder` keeps a file for each run, so that a repeated call resumes. Runs
-    go to `jobs` processes, or to the Dask cluster at `scheduler`. A run that fails is listed in
-    its result's `failures`, and the others go on.
+    A run that fails is listed in its result's `failures`, and the others go on.
+
+    Parameters
+    ----------
+    models : estimator, list or dict
+        One model, several, or several by label.
+    dataset : Dataset
+        The rows. With no test set, classes and rows are held out.
+    grid : dict, optional
+        Values to try for settings, each on the models that have it.
+    shots : int or list, optional
+        The training rows to draw from each seen class; None is all.
+    tasks : int, optional
+        Learn the classes in this many batches.
+    seeds : int or list of int, default=1
+        A count or a list. A seed sets both the draw and `random_state`.
+    folder : path, optional
+        Keeps a file for each run, so that a repeated call resumes.
+    jobs : int, default=1
+        Processes to run in; -1 is one a core.
+    scheduler : str, optional
+        The address of a Dask cluster to run on instead.
+
+    Returns
+    -------
+    list of Result
     """
     counts = list(dict.fromkeys(shots)) if isinstance(shots, Iterable) else [shots]
     trials = trials_of(models, grid or {}, counts, tasks)
@@ -83,6 +135,7 @@ class Plan:
         self, trials: Sequence[Trial], dataset: Dataset, seeds: Seeds, folder: PathLike | None = None
     ) -> None:
         dataset = _aligned(dataset)
+        trials = [trial.on(dataset) for trial in trials]
         self.trials, self.dataset, self.seeds = trials, dataset, _seed_list(seeds)
         _check(trials, dataset)
         self.data = describe_data(dataset)
@@ -177,7 +230,7 @@ def _check(trials: Sequence[Trial], dataset: Dataset) -> None:
                 raise InputError(f"{name} must be a whole number from 1, not {value!r}.")
     for tasks in {trial.tasks for trial in trials}:
         names = draw(dataset, None, tasks, 0).names
-        for table in {trial.model.classes for trial in trials}:
+        for table in {trial.table for trial in trials}:
             table.rows(names)
 
 

@@ -1,7 +1,4 @@
-"""A-GEM: a prototype classifier whose steps may not raise the loss on a memory of old rows.
-
-Chaudhry, Ranzato, Rohrbach and Elhoseiny, "Efficient Lifelong Learning with A-GEM", ICLR 2019.
-"""
+"""A-GEM: a prototype classifier whose steps may not raise the loss on a memory of old rows."""
 
 from dataclasses import dataclass
 
@@ -9,8 +6,8 @@ import numpy as np
 
 from zslearn.core.types import Array
 from zslearn.estimators.compatibility import CompatibilityClassifier
-from zslearn.estimators.memory import Memory
 from zslearn.estimators.settings import Count, Positive
+from zslearn.fitting.memory import Memory
 from zslearn.nn.game import Update
 from zslearn.nn.objective import Objective, Problem
 from zslearn.nn.prototypes import PrototypeNetwork
@@ -19,7 +16,26 @@ from zslearn.nn.updates import Batches, ProjectedUpdate
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class AGEM(CompatibilityClassifier):
-    """Its model file holds real training rows."""
+    """A-GEM: a prototype classifier whose steps may not raise the loss on a memory of old rows.
+
+    Its model file holds real training rows.
+
+    Parameters
+    ----------
+    hidden : int
+        The hidden width of the network from descriptions to prototypes.
+    logit_scale : float
+        What multiplies the cosines before the softmax.
+
+    References
+    ----------
+    Chaudhry, Ranzato, Rohrbach and Elhoseiny, "Efficient Lifelong Learning with A-GEM", ICLR 2019.
+
+    Examples
+    --------
+    >>> model = AGEM(["cat", "dog", "horse"], random_state=0)
+    >>> model.fit(texts, labels).predict(["it neighs"])  # doctest: +SKIP
+    """
 
     name = "agem"
 

@@ -1,7 +1,4 @@
-"""ALE: a bilinear score whose hinge loss cares most about the top of the ranking.
-
-Akata, Perronnin, Harchaoui and Schmid, "Label-Embedding for Image Classification", TPAMI 2016.
-"""
+"""ALE: a bilinear score whose hinge loss cares most about the top of the ranking."""
 
 from dataclasses import dataclass
 
@@ -16,6 +13,23 @@ from zslearn.nn.ranking import BilinearRanking
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ALE(CompatibilityClassifier):
+    """ALE: a bilinear score whose hinge loss cares most about the top of the ranking.
+
+    Parameters
+    ----------
+    ranking_margin : float
+        The lead that the true class must have.
+
+    References
+    ----------
+    Akata, Perronnin, Harchaoui and Schmid, "Label-Embedding for Image Classification", TPAMI 2016.
+
+    Examples
+    --------
+    >>> model = ALE(["cat", "dog", "horse"], random_state=0)
+    >>> model.fit(texts, labels).predict(["it neighs"])  # doctest: +SKIP
+    """
+
     name = "ale"
 
     ranking_margin: Positive = 1.0

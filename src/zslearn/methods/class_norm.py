@@ -1,8 +1,4 @@
-"""Class normalisation: an MLP from descriptions to prototypes, standardised across classes.
-
-Skorokhodov and Elhoseiny, "Class Normalization for (Continual)? Generalized Zero-Shot Learning",
-ICLR 2021.
-"""
+"""Class normalisation: an MLP from descriptions to prototypes, standardised across classes."""
 
 from dataclasses import dataclass, replace
 
@@ -15,7 +11,27 @@ from zslearn.nn.prototypes import PrototypeNetwork
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ClassNorm(CompatibilityClassifier):
-    """The learning rate falls tenfold after the share `decay_after` of the steps."""
+    """Class normalisation: an MLP from descriptions to prototypes, standardised across classes.
+
+    Parameters
+    ----------
+    hidden : int
+        The hidden width of the network from descriptions to prototypes.
+    logit_scale : float
+        What multiplies the cosines before the softmax.
+    decay_after : float
+        The share of the steps after which the learning rate falls tenfold.
+
+    References
+    ----------
+    Skorokhodov and Elhoseiny, "Class Normalization for (Continual)? Generalized Zero-Shot Learning",
+    ICLR 2021.
+
+    Examples
+    --------
+    >>> model = ClassNorm(["cat", "dog", "horse"], random_state=0)
+    >>> model.fit(texts, labels).predict(["it neighs"])  # doctest: +SKIP
+    """
 
     name = "class-norm"
 

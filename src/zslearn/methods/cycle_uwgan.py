@@ -1,8 +1,4 @@
-"""Cycle-(U)WGAN: a Wasserstein GAN whose rows must regress back to their descriptions.
-
-Felix, Kumar, Reid and Carneiro, "Multi-modal Cycle-consistent Generalized Zero-Shot Learning",
-ECCV 2018.
-"""
+"""Cycle-(U)WGAN: a Wasserstein GAN whose rows must regress back to their descriptions."""
 
 from dataclasses import dataclass
 
@@ -19,7 +15,23 @@ from zslearn.nn.wgan import GuidedWgan, WganShape
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class CycleUWGAN(WassersteinClassifier):
-    """`unseen_cycle` is the "U": unseen classes' descriptions, never their rows, join the cycle."""
+    """Cycle-(U)WGAN: a Wasserstein GAN whose rows must regress back to their descriptions.
+
+    Parameters
+    ----------
+    unseen_cycle : bool
+        The "U": unseen classes' descriptions, never their rows, join the cycle.
+
+    References
+    ----------
+    Felix, Kumar, Reid and Carneiro, "Multi-modal Cycle-consistent Generalized Zero-Shot Learning",
+    ECCV 2018.
+
+    Examples
+    --------
+    >>> model = CycleUWGAN(["cat", "dog", "horse"], random_state=0)
+    >>> model.fit(texts, labels).predict(["it neighs"])  # doctest: +SKIP
+    """
 
     name = "cycle-uwgan"
 

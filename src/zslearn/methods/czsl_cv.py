@@ -1,7 +1,4 @@
-"""A conditional VAE with a small memory of real rows, held close to its previous encoder.
-
-Gautam, Parameswaran, Mishra and Sundaram, "Generalized Continual Zero-Shot Learning", 2020.
-"""
+"""A conditional VAE with a small memory of real rows, held close to its previous encoder."""
 
 import copy
 from collections.abc import Collection
@@ -10,9 +7,9 @@ from dataclasses import dataclass
 import torch
 from torch.nn import functional as F
 
-from zslearn.estimators.memory import Memory
 from zslearn.estimators.settings import Count, Weight
-from zslearn.estimators.variational import VariationalClassifier
+from zslearn.estimators.variational import VariationalClassifier, vae_shape
+from zslearn.fitting.memory import Memory
 from zslearn.nn.batch import Batch
 from zslearn.nn.blocks import draw
 from zslearn.nn.graphs import recordable
@@ -23,7 +20,24 @@ from zslearn.nn.vae import Cvae, VaeShape
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class CZSLCV(VariationalClassifier):
-    """Its model file holds real training rows."""
+    """A conditional VAE with a small memory of real rows, held close to its previous encoder.
+
+    Its model file holds real training rows.
+
+    Parameters
+    ----------
+    distillation_weight : float
+        The weight of the encoder's drift from the previous task's.
+
+    References
+    ----------
+    Gautam, Parameswaran, Mishra and Sundaram, "Generalized Continual Zero-Shot Learning", 2020.
+
+    Examples
+    --------
+    >>> model = CZSLCV(["cat", "dog", "horse"], random_state=0)
+    >>> model.fit(texts, labels).predict(["it neighs"])  # doctest: +SKIP
+    """
 
     name = "czsl-cv"
 
@@ -34,8 +48,8 @@ class CZSLCV(VariationalClassifier):
 
     def _objective(self, problem: Problem) -> Objective:
         if not problem.task:
-            return super()._objective(problem)
-        return DistilledCvae(problem, self._shape, self.distillation_weight)
+            return Cvae(problem, vae_shape(self))
+        return DistilledCvae(problem, vae_shape(self), self.distillation_weight)
 
 
 @recordable

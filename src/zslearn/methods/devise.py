@@ -1,7 +1,4 @@
-"""DeViSE: a bilinear score with a hinge for every wrong class.
-
-Frome et al., "DeViSE: A Deep Visual-Semantic Embedding Model", NeurIPS 2013.
-"""
+"""DeViSE: a bilinear score with a hinge for every wrong class."""
 
 from dataclasses import dataclass
 
@@ -13,6 +10,23 @@ from zslearn.nn.ranking import BilinearRanking
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class DeViSE(CompatibilityClassifier):
+    """DeViSE: a bilinear score with a hinge for every wrong class.
+
+    Parameters
+    ----------
+    ranking_margin : float
+        The lead that the true class must have.
+
+    References
+    ----------
+    Frome et al., "DeViSE: A Deep Visual-Semantic Embedding Model", NeurIPS 2013.
+
+    Examples
+    --------
+    >>> model = DeViSE(["cat", "dog", "horse"], random_state=0)
+    >>> model.fit(texts, labels).predict(["it neighs"])  # doctest: +SKIP
+    """
+
     name = "devise"
 
     ranking_margin: Positive = 1.0

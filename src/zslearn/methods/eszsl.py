@@ -1,7 +1,4 @@
-"""ESZSL: ridge regression on both sides of a bilinear score.
-
-Romera-Paredes and Torr, "An embarrassingly simple approach to zero-shot learning", ICML 2015.
-"""
+"""ESZSL: ridge regression on both sides of a bilinear score."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,9 +16,27 @@ _GRID = np.logspace(-3, 3, 7)
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ESZSL(BilinearClassifier):
-    """W = (X'X + pI)^-1 X'Y A (A'A + qI)^-1, with p the feature and q the description penalty.
+    """ESZSL: ridge regression on both sides of a bilinear score.
 
-    With `relative_penalties`, p and q are multiples of the mean eigenvalue of their matrix.
+    W = (X'X + pI)^-1 X'Y A (A'A + qI)^-1.
+
+    Parameters
+    ----------
+    feature_penalty : float or "auto"
+        The penalty p.
+    description_penalty : float or "auto"
+        The penalty q.
+    relative_penalties : bool
+        Take p and q as multiples of their matrix's mean eigenvalue.
+
+    References
+    ----------
+    Romera-Paredes and Torr, "An embarrassingly simple approach to zero-shot learning", ICML 2015.
+
+    Examples
+    --------
+    >>> model = ESZSL(["cat", "dog", "horse"], random_state=0)
+    >>> model.fit(texts, labels).predict(["it neighs"])  # doctest: +SKIP
     """
 
     name = "eszsl"

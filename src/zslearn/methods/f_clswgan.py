@@ -1,7 +1,4 @@
-"""f-CLSWGAN: a Wasserstein GAN whose rows must satisfy a softmax trained on real ones.
-
-Xian, Lorenz, Schiele and Akata, "Feature Generating Networks for Zero-Shot Learning", CVPR 2018.
-"""
+"""f-CLSWGAN: a Wasserstein GAN whose rows must satisfy a softmax trained on real ones."""
 
 from dataclasses import dataclass
 
@@ -18,6 +15,18 @@ from zslearn.nn.wgan import GuidedWgan
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class FCLSWGAN(WassersteinClassifier):
+    """f-CLSWGAN: a Wasserstein GAN whose rows must satisfy a softmax trained on real ones.
+
+    References
+    ----------
+    Xian, Lorenz, Schiele and Akata, "Feature Generating Networks for Zero-Shot Learning", CVPR 2018.
+
+    Examples
+    --------
+    >>> model = FCLSWGAN(["cat", "dog", "horse"], random_state=0)
+    >>> model.fit(texts, labels).predict(["it neighs"])  # doctest: +SKIP
+    """
+
     name = "f-clswgan"
 
     guide_weight: Weight = 0.3

@@ -3,20 +3,36 @@
 from typing import Any
 
 from zslearn.catalog import METHODS, unknown_method
-from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError, ModelFileError
 from zslearn.core.files import PathLike
-from zslearn.core.model_file import read_model
 from zslearn.core.names import with_suggestion
+from zslearn.data.classes import Classes
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.estimators.settings import check_settings
+from zslearn.model.file import read_model
 from zslearn.presets import preset_settings
 
 
 def create(
-    method: str, classes: ClassTable, *, preset: str | None = None, **settings: Any
+    method: str, classes: Classes | None = None, *, preset: str | None = None, **settings: Any
 ) -> ZeroShotClassifier:
-    """An unfitted estimator. `settings` override those of `preset`, such as "paper"."""
+    """Make an unfitted estimator by its method's name.
+
+    Parameters
+    ----------
+    method : str
+        A name that ``zslearn methods`` lists, such as "meta-vgan".
+    classes : list, dict, DataFrame, path or ClassTable, optional
+        Every class, as the estimators take them.
+    preset : str, optional
+        Named settings: "paper", or "paper-cub" and the like.
+    **settings
+        The method's settings, which override the preset's.
+
+    Returns
+    -------
+    ZeroShotClassifier
+    """
     if method not in METHODS:
         raise InputError(unknown_method(method))
     model: ZeroShotClassifier = METHODS[method].load()(classes)
@@ -32,7 +48,17 @@ def create(
 
 
 def load(path: PathLike) -> ZeroShotClassifier:
-    """The full estimator in a model file, able to go on learning."""
+    """Load the full estimator in a model file, able to go on learning.
+
+    Parameters
+    ----------
+    path : path
+        A file written by ``save`` or ``zslearn fit``.
+
+    Returns
+    -------
+    ZeroShotClassifier
+    """
     file = read_model(path)
     method = file.fields["method"]
     if method not in METHODS:
@@ -40,5 +66,5 @@ def load(path: PathLike) -> ZeroShotClassifier:
             f"{path} holds a {method!r} model, which this zslearn lacks. Upgrade zslearn, or use "
             "load_predictor, which needs no method."
         )
-    model: ZeroShotClassifier = METHODS[method].load().from_file(file, path)
+    model: ZeroShotClassifier = METHODS[method].load()._from_file(file, path)
     return model

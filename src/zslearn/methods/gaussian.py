@@ -2,27 +2,28 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, asdict, dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields
 from numbers import Real
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
 from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError
-from zslearn.core.head import Head
 from zslearn.core.limits import require_within
 from zslearn.core.threads import is_small, one_blas_thread
 from zslearn.core.types import Array
 from zslearn.estimators.base import ZeroShotClassifier
-from zslearn.estimators.calibration import Evidence
-from zslearn.estimators.gaussian.choice import Choice
-from zslearn.estimators.gaussian.gathering import gather
-from zslearn.estimators.gaussian.model import GaussianModel
-from zslearn.estimators.gaussian.search import tune
-from zslearn.estimators.gaussian.statistics import SCALINGS, Statistics
 from zslearn.estimators.settings import Positive, Share, Weight
-from zslearn.estimators.task import Learned, Task
+from zslearn.fitting.calibration import HeldOutScores
+from zslearn.fitting.task import Learned, Task
+from zslearn.gaussian.gathering import gather
+from zslearn.gaussian.model import GaussianModel
+from zslearn.gaussian.settings import Hyperparameters
+from zslearn.gaussian.state import GaussianState
+from zslearn.gaussian.statistics import SCALINGS, class_keys
+from zslearn.gaussian.tuning import tune
+from zslearn.model.head import Head
 
 Auto: TypeAlias = Literal["auto"]
 
@@ -36,13 +37,38 @@ class Gaussian(ZeroShotClassifier):
     It keeps statistics rather than rows, so learning task by task ends where one fit ends. Each
     setting left at "auto" is chosen on held-out classes, and reported in `chosen_`.
 
-    Settings: `scaling` of each row (none, unit length, or a square root and then unit length);
-    `standardise`, the power of its spread that divides each column; `shrinkage` of the covariance
-    toward a multiple of the identity; `description_scaling` (none, a square root, or standardised
-    columns); `part_weights`, one for each part of the class table; the kernel's `gamma` and
-    `noise`; `residual_share`, how much of the prediction errors' covariance joins the metric;
-    `levelling` of the means' lengths, from log-density (0) to cosine (1); `pull` of a few-shot
-    mean toward its prediction; `spread_share`, the weight of per-class variances.
+    Parameters
+    ----------
+    scaling : {"auto", "none", "unit", "root"}
+        Leave each row as it is, give it unit length, or take square roots and then unit length.
+    standardise : float or "auto"
+        The power of its spread that divides each column.
+    shrinkage : float or "auto"
+        How far the covariance moves toward a multiple of the identity.
+    description_scaling : {"auto", "none", "root", "standard"}
+        Leave attributes as they are, take square roots, or standardise their columns.
+    part_weights : sequence of float, or "auto"
+        A weight for each part of the class table.
+    gamma : float or "auto"
+        The kernel's inverse squared length scale. Near 0 the regression is linear.
+    noise : float or "auto"
+        The variance of what descriptions cannot predict of a mean.
+    residual_share : float or "auto"
+        How much of the prediction errors' covariance joins the metric.
+    levelling : float or "auto"
+        How far the means' lengths are made equal, from a log-density (0) to a cosine (1).
+    pull : float or "auto"
+        How strongly a mean of few rows is drawn toward its prediction.
+    spread_share : float or "auto"
+        The weight of each class's own column variances.
+
+    Examples
+    --------
+    >>> import zslearn as zs
+    >>> classes = zs.ClassTable(["low", "middle", "high"], [[0], [1], [2]])
+    >>> model = Gaussian(classes).fit([[0.1], [-0.1], [2.1], [1.9]], ["low", "low", "high", "high"])
+    >>> model.predict([[2.0]]).tolist()
+    ['high']
     """
 
     _: KW_ONLY
@@ -58,13 +84,15 @@ class Gaussian(ZeroShotClassifier):
     pull: Auto | Positive = "auto"
     spread_share: Auto | Share = "auto"
 
-    name: ClassVar[str] = "gaussian"
-    streams: ClassVar[bool] = True
+    name = "gaussian"
+    streams = True
+    needs_descriptions = False
+    initial_state = None
 
-    def _learn(self, learned: Learned, task: Task) -> Learned:
+    def _learn(self, state: GaussianState | None, task: Task) -> GaussianState:
         _require_room(task.table, task.X.shape[1])
         fixed = self._fixed_settings(task.table)
-        earlier = Statistics.unpack(learned.arrays) if learned.arrays else None
+        earlier = state.statistics if state else None
         scalings = list(earlier.moments if earlier else SCALINGS)
         if self.scaling not in ("auto", *scalings):
             raise InputError(
@@ -72,28 +100,54 @@ class Gaussian(ZeroShotClassifier):
                 f"Use one of {scalings}, or fit it again."
             )
         statistics = gather(
-            task.X, task.y, task.table, scalings if self.scaling == "auto" else [self.scaling]
+            task.X,
+            task.y,
+            task.weights,
+            task.table,
+            scalings if self.scaling == "auto" else [self.scaling],
         )
         if earlier:
             statistics = earlier + statistics
-        choice = tune(statistics, task.table, **fixed)
-        chosen = asdict(choice) | {"part_weights": list(choice.part_weights)}
-        return Learned(statistics.pack(), {"chosen": chosen})
+        return GaussianState(statistics.anonymised(), tune(statistics, task.table, **fixed))
 
-    def _head(self, learned: Learned, table: ClassTable, counts: Array) -> Head:
-        with _model(learned, table) as model:
+    def _head(self, state: GaussianState, table: ClassTable, counts: Array) -> Head:
+        with _model(state, table) as model:
             return model.head()
 
-    def _evidence(self, learned: Learned, table: ClassTable, counts: Array) -> Evidence | None:
-        with _model(learned, table) as model:
-            return model.evidence()
+    def _evidence(self, state: GaussianState, table: ClassTable, counts: Array) -> HeldOutScores | None:
+        with _model(state, table) as model:
+            return model.held_out_scores()
 
-    def _sample(self, learned: Learned, table: ClassTable, y: Array, rng: np.random.Generator) -> Array:
-        with _model(learned, table) as model:
+    def _sample(
+        self, state: GaussianState, table: ClassTable, y: Array, rng: np.random.Generator
+    ) -> Array:
+        with _model(state, table) as model:
             return model.sample(y, rng)
 
+    def _unpack(self, learned: Learned) -> GaussianState:
+        return GaussianState.unpack(learned)
+
+    @property
+    def means_(self) -> Array:
+        """The mean of each class's scaled training rows; NaN for a class with none."""
+        statistics, scaling = self._state.statistics, self._state.settings.scaling
+        means = np.full((len(self.classes_), self.n_features_in_), np.nan)
+        keys = class_keys(self.predictor_.classes.names)[self.seen_]
+        means[self.seen_] = statistics.moments[scaling].means[np.searchsorted(statistics.keys, keys)]
+        return means
+
+    @property
+    def covariance_(self) -> Array:
+        """The pooled within-class covariance of the scaled training rows, before shrinkage."""
+        scatter = self._state.statistics.moments[self._state.settings.scaling].scatter
+        return scatter.dense / max(scatter.degrees, 1)
+
+    @property
+    def _state(self) -> GaussianState:
+        return cast(GaussianState, self._fit.state)
+
     def _fixed_settings(self, table: ClassTable) -> dict[str, Any]:
-        settings = {field.name: getattr(self, field.name) for field in fields(Choice)}
+        settings = {field.name: getattr(self, field.name) for field in fields(Hyperparameters)}
         fixed = {name: value for name, value in settings.items() if value != "auto"}
         if "part_weights" in fixed:
             weights = fixed["part_weights"] = tuple(self.part_weights)
@@ -112,10 +166,8 @@ def _require_room(table: ClassTable, width: int) -> None:
 
 
 @contextmanager
-def _model(learned: Learned, table: ClassTable) -> Iterator[GaussianModel]:
-    choice = Choice(**learned.notes["chosen"])
-    statistics = Statistics.unpack(learned.arrays, [choice.scaling])
-    seen, width = statistics.moments[choice.scaling].means.shape
+def _model(state: GaussianState, table: ClassTable) -> Iterator[GaussianModel]:
+    seen, width = state.statistics.moments[state.settings.scaling].means.shape
     _require_room(table, width)
     with one_blas_thread(is_small(seen, width)):
-        yield GaussianModel(statistics, table, choice)
+        yield GaussianModel(state.statistics, table, state.settings)

@@ -1,19 +1,16 @@
-"""Meta-VGAN: a conditional VAE and GAN with one decoder, meta-learned on disjoint classes.
-
-Verma, Mishra, Pandey, Murthy and Rai, "Towards Zero-Shot Learning with Fewer Seen Class
-Examples", WACV 2021. Equation numbers are that paper's.
-"""
+"""Meta-VGAN: a conditional VAE and GAN with one decoder, meta-learned on disjoint classes."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Literal
 
 import torch
 
-from zslearn.estimators.blended import BlendedClassifier
+from zslearn.core.errors import InputError
+from zslearn.estimators.blend import Blend
 from zslearn.estimators.meta import MetaLearner
 from zslearn.estimators.settings import Count, Share, Weight
-from zslearn.estimators.task import Learned
-from zslearn.estimators.variational import VariationalClassifier
+from zslearn.estimators.variational import VariationalClassifier, vae_shape
 from zslearn.methods.gaussian import Gaussian
 from zslearn.nn.batch import Batch
 from zslearn.nn.blocks import Network, draw, noise
@@ -22,10 +19,39 @@ from zslearn.nn.losses import GanLoss, gradient_penalty, judged_as
 from zslearn.nn.objective import Losses, Objective, Problem
 from zslearn.nn.vae import Cvae
 
+_SHARES = (0.0, 0.2, 0.5, 1.0)
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class MetaVGAN(BlendedClassifier, MetaLearner, VariationalClassifier):
-    """For few examples of each seen class."""
+class MetaVGAN(MetaLearner, VariationalClassifier):
+    """Meta-VGAN: a conditional VAE and GAN with one decoder, meta-learned on disjoint classes.
+
+    It is meant for few examples of each seen class. Equation numbers in the code are the paper's.
+
+    Parameters
+    ----------
+    discriminator_hidden : int
+        The discriminator's hidden width.
+    gan_loss : {"least-squares", "logistic", "wasserstein"}
+        The adversarial loss.
+    adversarial_weight : float
+        Its weight for the generator.
+    penalty_weight : float
+        The weight of the Wasserstein loss's gradient penalty.
+    network_share : float or "auto"
+        The network's part in the scores; the rest is `Gaussian`'s. "auto" chooses 0, 0.2, 0.5 or 1 on
+        held-out classes, for a tuned Gaussian head only.
+
+    References
+    ----------
+    Verma, Mishra, Pandey, Murthy and Rai, "Towards Zero-Shot Learning with Fewer Seen Class
+    Examples", WACV 2021.
+
+    Examples
+    --------
+    >>> model = MetaVGAN(["cat", "dog", "horse"], random_state=0)
+    >>> model.fit(texts, labels).predict(["it neighs"])  # doctest: +SKIP
+    """
 
     name = "meta-vgan"
 
@@ -35,12 +61,17 @@ class MetaVGAN(BlendedClassifier, MetaLearner, VariationalClassifier):
     gan_loss: GanLoss = "least-squares"
     adversarial_weight: Weight = 0.01
     penalty_weight: Weight = 10.0
+    network_share: Share | Literal["auto"] = "auto"
 
     def _objective(self, problem: Problem) -> Objective:
         return VaeGan(problem, self)
 
-    def _closed_form(self, learned: Learned) -> Gaussian:
-        return Gaussian(self.classes, scaling=learned.notes.get("chosen", {}).get("scaling", "auto"))
+    def _blend(self) -> Blend:
+        if self.network_share == "auto":  # any other head was asked for by name
+            return Blend(Gaussian(), _SHARES if self.tune and self.head == "gaussian" else (1.0,))
+        if self.network_share < 1 and self.head == "mlp":
+            raise InputError("The 'mlp' head cannot be blended. Set network_share=1.")
+        return Blend(Gaussian(), (self.network_share,))
 
 
 @recordable
@@ -48,7 +79,7 @@ class VaeGan(Cvae):
     transient = ("discriminator",)
 
     def __init__(self, problem: Problem, settings: MetaVGAN) -> None:
-        super().__init__(problem, settings._shape)
+        super().__init__(problem, vae_shape(settings))
         hidden = settings.discriminator_hidden
         self.discriminator = Network(
             [problem.width, hidden, hidden, 1], problem.description_width, settings.dropout

@@ -1,7 +1,4 @@
-"""SAE: a linear autoencoder whose code is the description, solved as a Sylvester equation.
-
-Kodirov, Xiang and Gong, "Semantic Autoencoder for Zero-Shot Learning", CVPR 2017.
-"""
+"""SAE: a linear autoencoder whose code is the description, solved as a Sylvester equation."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,19 +6,34 @@ from typing import Literal
 
 import numpy as np
 
-from zslearn.core.head import row_lengths
 from zslearn.core.types import Array, Json
 from zslearn.estimators.bilinear import BilinearClassifier, Products, options, spectrum
 from zslearn.estimators.settings import Positive
+from zslearn.model.head import row_lengths
 
 _GRID = np.logspace(-3, 3, 13)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SAE(BilinearClassifier):
-    """S'S W + l W X'X = (1 + l) S'X, with S the rows' descriptions and l the `encoder_weight`.
+    """SAE: a linear autoencoder whose code is the description, solved as a Sylvester equation.
 
-    Rows are compared with the decoded descriptions by cosine.
+    S'S W + l W X'X = (1 + l) S'X, with S the rows' descriptions. Rows are compared with the
+    decoded descriptions by cosine.
+
+    Parameters
+    ----------
+    encoder_weight : float or "auto"
+        The weight l of the encoder's error against the decoder's.
+
+    References
+    ----------
+    Kodirov, Xiang and Gong, "Semantic Autoencoder for Zero-Shot Learning", CVPR 2017.
+
+    Examples
+    --------
+    >>> model = SAE(["cat", "dog", "horse"], random_state=0)
+    >>> model.fit(texts, labels).predict(["it neighs"])  # doctest: +SKIP
     """
 
     name = "sae"

@@ -1,13 +1,10 @@
-"""SE-GZSL: a conditional VAE whose decoder is corrected by a regressor back to descriptions.
-
-Verma, Arora, Mishra and Rai, "Generalized Zero-Shot Learning via Synthesized Examples", CVPR 2018.
-"""
+"""SE-GZSL: a conditional VAE whose decoder is corrected by a regressor back to descriptions."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from zslearn.estimators.settings import Weight
-from zslearn.estimators.variational import VariationalClassifier
+from zslearn.estimators.variational import VariationalClassifier, vae_shape
 from zslearn.nn.batch import Batch
 from zslearn.nn.blocks import Network
 from zslearn.nn.graphs import recordable
@@ -18,6 +15,28 @@ from zslearn.nn.vae import Cvae
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SEGZSL(VariationalClassifier):
+    """SE-GZSL: a conditional VAE whose decoder is corrected by a regressor back to descriptions.
+
+    Parameters
+    ----------
+    feedback_weight : float
+        The weight, for the decoder, of the regressor's error on generated rows.
+    reencoding_weight : float
+        The weight of the KL term of generated rows that are encoded again.
+    regressor_fake_weight : float
+        The weight of generated rows in the regressor's own loss.
+
+    References
+    ----------
+    Verma, Arora, Mishra and Rai, "Generalized Zero-Shot Learning via Synthesized Examples", CVPR
+    2018.
+
+    Examples
+    --------
+    >>> model = SEGZSL(["cat", "dog", "horse"], random_state=0)
+    >>> model.fit(texts, labels).predict(["it neighs"])  # doctest: +SKIP
+    """
+
     name = "se-gzsl"
 
     feedback_weight: Weight = 0.1
@@ -33,7 +52,7 @@ class CvaeWithFeedback(Cvae):
     transient = ("regressor",)
 
     def __init__(self, problem: Problem, settings: SEGZSL) -> None:
-        super().__init__(problem, settings._shape)
+        super().__init__(problem, vae_shape(settings))
         self.regressor = Network([problem.width, settings.encoder_hidden, problem.description_width])
         self.players["regressor"] = ("regressor",)
         self.settings = settings

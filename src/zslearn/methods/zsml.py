@@ -1,7 +1,4 @@
-"""ZSML: a conditional GAN with an auxiliary classifier, meta-learned on disjoint classes.
-
-Verma, Brahma and Rai, "Meta-Learning for Generalized Zero-Shot Learning", AAAI 2020.
-"""
+"""ZSML: a conditional GAN with an auxiliary classifier, meta-learned on disjoint classes."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -20,6 +17,25 @@ from zslearn.nn.wgan import LEAK
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ZSML(MetaLearner):
+    """ZSML: a conditional GAN with an auxiliary classifier, meta-learned on disjoint classes.
+
+    Parameters
+    ----------
+    discriminator_hidden : int
+        The discriminator's hidden width.
+    classifier_weight : float
+        The weight of the auxiliary classifier's loss on generated rows.
+
+    References
+    ----------
+    Verma, Brahma and Rai, "Meta-Learning for Generalized Zero-Shot Learning", AAAI 2020.
+
+    Examples
+    --------
+    >>> model = ZSML(["cat", "dog", "horse"], random_state=0)
+    >>> model.fit(texts, labels).predict(["it neighs"])  # doctest: +SKIP
+    """
+
     name = "zsml"
 
     patience: Count = 4

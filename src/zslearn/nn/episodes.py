@@ -41,9 +41,9 @@ class Episodes:
 
     def _rows(self, classes: Array, rng: np.random.Generator) -> Array:
         """Each class is cut into equal parts from a random row on, and each part gives one row."""
-        counts, slots = self._counts[classes], np.arange(self._shots)
+        counts, spriorities = self._counts[classes], np.arange(self._shots)
         parts = np.minimum(counts, self._shots)
-        lots = rng.random((*classes.shape[:-1], self._shots)) + (slots >= parts)
-        part = np.take_along_axis(lots.argsort(), slots % parts, axis=-1)
+        priorities = rng.random((*classes.shape[:-1], self._shots)) + (spriorities >= parts)
+        part = np.take_along_axis(priorities.argsort(), spriorities % parts, axis=-1)
         places = rng.integers(part * counts // parts, (part + 1) * counts // parts)
         return self._order[self._starts[classes] + (places + rng.integers(counts)) % counts]

@@ -2,7 +2,10 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable
+import timeit
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field
 
 import numpy as np
@@ -24,6 +27,19 @@ from zslearn.nn.runtime import Runtime
 _CHECKS = 9  # spaced by a factor of sqrt(2), so the first comes at 1/16 of the steps
 _CURVE_POINTS = 100
 _PRETRAINING_RATE = 1e-3
+_TIMED_STEPS = 3
+_SKIPPED_SECONDS: ContextVar[list[float]] = ContextVar("skipped_seconds")
+
+
+@contextmanager
+def abridged() -> Iterator[list[float]]:
+    """Cut each training run to a few steps, and list the seconds that the rest would have taken."""
+    skipped: list[float] = []
+    token = _SKIPPED_SECONDS.set(skipped)
+    try:
+        yield skipped
+    finally:
+        _SKIPPED_SECONDS.reset(token)
 
 
 @dataclass(frozen=True)
@@ -91,20 +107,23 @@ class Trainer:
     def train(
         self,
         label: str,
-        judge: Callable[[], float] | None = None,
+        scorer: Callable[[], float] | None = None,
         checkpoint: Checkpoint | None = None,
     ) -> Run:
-        """Leave the objective at the weights that `judge` scores highest, or else at the last."""
+        """Leave the objective at the weights that `scorer` scores highest, or else at the last."""
         steps = self.schedule.steps
         checks = {math.ceil(steps / 2 ** (level / 2)) for level in range(_CHECKS)}
         rng = np.random.default_rng(self.seed)
         with self.runtime.seeded(rng), torch.enable_grad(), progress(label, steps) as advance:
+            if (skipped := _SKIPPED_SECONDS.get(None)) is not None:
+                skipped.append(steps * min(timeit.repeat(self.step, number=1, repeat=_TIMED_STEPS)))
+                return self.run
             if not (checkpoint and self._resume(checkpoint)):
                 self._pretrain(rng)
             advance(self.run.step)
             saved_at = time.monotonic()
             while not self.run.finished:
-                self._advance(checks, judge)
+                self._advance(checks, scorer)
                 advance(1)
                 if checkpoint and time.monotonic() - saved_at >= checkpoint.interval:
                     checkpoint.save(asdict(self.run), self._tensors())
@@ -153,7 +172,7 @@ class Trainer:
             names, values = descend(index.to(self.runtime.device))
         return dict(zip(names, values.tolist(), strict=True))
 
-    def _advance(self, checks: set[int], judge: Callable[[], float] | None) -> None:
+    def _advance(self, checks: set[int], scorer: Callable[[], float] | None) -> None:
         run, terms = self.run, self.step()
         if diverged := [name for name, value in terms.items() if not math.isfinite(value)]:
             cause = f"The loss term {diverged[0]!r} became {terms[diverged[0]]} at step {run.step}."
@@ -164,20 +183,20 @@ class Trainer:
             return
         run.recent.append(terms)
         if run.step in checks:
-            self._check(judge)
+            self._check(scorer)
         run.finished = (
             run.step >= self.schedule.steps or run.checks_without_gain >= self.schedule.patience
         )
         if run.finished or len(run.recent) * _CURVE_POINTS >= self.schedule.steps:
             run.flush_losses()
 
-    def _check(self, judge: Callable[[], float] | None) -> None:
+    def _check(self, scorer: Callable[[], float] | None) -> None:
         weights, run = self.game.weights, self.run
         if not all(weight.detach().sum().isfinite() for weight in weights.values()):
             return  # the next step names the term
         latest = _cloned(weights, self._average)
         _copy(self._average, into=weights)
-        score = judge() if judge else run.step
+        score = scorer() if scorer else run.step
         run.checks_without_gain += 1
         if score > run.best_score:
             run.best_step, run.best_score, run.checks_without_gain = run.step, score, 0

@@ -13,7 +13,16 @@ _PAGE_SUFFIXES = (".html", ".htm", "")
 
 
 def write_report(results: Result | Sequence[Result], path: PathLike) -> None:
-    """Write one self-contained page (.html), every table (.md, .tex) or the main table (.csv)."""
+    """Write results as a page or as tables.
+
+    Parameters
+    ----------
+    results : Result or list of Result
+        What `evaluate` or `sweep` returned.
+    path : path
+        One self-contained page (``.html``), every table (``.md``, ``.tex``) or the main table
+        (``.csv``).
+    """
     results = [results] if isinstance(results, Result) else list(results)
     if not results:
         raise InputError("There are no results to report.")

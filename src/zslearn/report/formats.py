@@ -5,8 +5,8 @@ import math
 import re
 from collections.abc import Callable, Iterator
 
-from zslearn.core.spreadsheet import write_csv
 from zslearn.report.tables import Figure, Row, Table
+from zslearn.tables.spreadsheet import write_csv
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$!#]")
 _LATEX = str.maketrans(

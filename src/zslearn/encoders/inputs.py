@@ -1,0 +1,105 @@
+"""Texts and pictures on their way to becoming vectors. Importing this loads no encoder."""
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from zslearn.core.dataset import ColumnRoles, Examples, column_order
+from zslearn.core.encoder_id import EncoderId, Kind
+from zslearn.core.errors import InputError, listing
+from zslearn.core.files import PathLike
+from zslearn.core.types import Array
+
+Encoder: TypeAlias = EncoderId | PathLike | None
+
+
+@dataclass(frozen=True, eq=False)
+class Unencoded:
+    """`items` holds texts, or else pictures and the paths of pictures."""
+
+    kind: Kind
+    items: list[Any]
+    y: Array | None = None
+    ids: Array | None = None
+    roles: ColumnRoles = ColumnRoles()
+
+    def __post_init__(self) -> None:
+        if self.y is not None and np.size(self.y) != len(self):
+            raise InputError(f"There are {len(self)} {self.kind}s but {np.size(self.y)} labels.")
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+
+Found: TypeAlias = Examples | Unencoded
+
+
+def encoded(found: Found, encoder: Encoder) -> Examples:
+    if isinstance(found, Examples):
+        return found
+    from zslearn.encoders.encode import encode_images, encode_texts
+
+    examples = (encode_images if found.kind == "image" else encode_texts)(found.items, encoder)
+    ids = examples.ids if found.ids is None else found.ids
+    return replace(examples, y=found.y, ids=ids, roles=found.roles)
+
+
+def as_inputs(X: Any, y: Any = None, columns: Sequence[str] = ()) -> Found:
+    """Whatever a caller may pass as `X, y`. A data frame that has `columns` is read by them."""
+    found = X if isinstance(X, Examples | Unencoded) else raw_inputs(X, columns)
+    if found is None:
+        return Examples(X, y)
+    return found if y is None else replace(found, y=y)
+
+
+def raw_inputs(X: Any, columns: Sequence[str] = ()) -> Unencoded | None:
+    """`X` as texts or pictures, if it holds any: a str is a text, and a path is a picture's."""
+    if hasattr(X, "columns") and hasattr(X, "dtypes"):
+        return _from_frame(X, columns)
+    if _kind(X):
+        X = [X]
+    elif not isinstance(X, Sequence) and (getattr(X, "ndim", 0) != 1 or _is_numeric(X)):
+        return None
+    items = list(X)
+    if not (kind := next(filter(None, map(_kind, items)), None)):
+        return None
+    if odd := [row for row, item in enumerate(items) if _kind(item) != kind]:
+        raise InputError(
+            f"Input {odd[0]} (counting from 0) is {items[odd[0]]!r}, but others are {kind}s."
+        )
+    return Unencoded(kind, items)
+
+
+def _from_frame(frame: Any, wanted: Sequence[str]) -> Unencoded | None:
+    names = tuple(map(str, frame.columns))
+    order = column_order(names, tuple(wanted)) if wanted and len(names) > 1 else range(len(names))
+    if not wanted and all(getattr(dtype, "kind", "O") != "O" for dtype in frame.dtypes):
+        return None
+    series = [frame[frame.columns[j]] for j in order]
+    # A blank cell beside other texts is only a shorter text.
+    found = [raw_inputs(s.fillna("") if len(series) > 1 and not _is_numeric(s) else s) for s in series]
+    columns, roles = [each for each in found if each], ColumnRoles(tuple(names[j] for j in order))
+    if len(found) == 1 or not columns:
+        return replace(columns[0], roles=roles) if columns else None
+    if len(columns) < len(found) or any(column.kind != "text" for column in columns):
+        raise InputError(
+            f"The columns {listing(roles.inputs)} are not all numbers or all texts. "
+            "Pass only those to classify by."
+        )
+    rows = zip(*(column.items for column in columns), strict=True)
+    return Unencoded("text", ["\n".join(filter(None, row)) for row in rows], roles=roles)
+
+
+def _is_numeric(values: Any) -> bool:
+    return getattr(values.dtype, "kind", "O") in "fiubc"
+
+
+def _kind(item: object) -> Kind | None:
+    pillow = sys.modules.get("PIL.Image")  # whoever holds a picture has imported it
+    if isinstance(item, os.PathLike) or (pillow and isinstance(item, pillow.Image)):
+        return "image"
+    return "text" if isinstance(item, str) else None

@@ -1,1 +1,0 @@
-"""The closed-form model: `Statistics` of rows, a tuned `Choice`, then a `GaussianModel`."""

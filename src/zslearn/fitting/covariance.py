@@ -1,0 +1,163 @@
+"""The pooled within-class scatter, which adds up across tasks and shards."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+
+from zslearn.core.types import Array, Arrays
+
+_LEAST_SHRINKAGE = 1e-4
+_LEAST_FLOAT32_SHRINKAGE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    """The sum of the residuals' outer products. The covariance is that sum over `degrees`.
+
+    While that is smaller, `values` is a factor `F` of the sum `F.T @ F`. A square `values` is the
+    sum itself.
+    """
+
+    values: Array
+    degrees: int
+
+    @classmethod
+    def of(cls, residuals: Array, degrees: int) -> "Scatter":
+        """`degrees` is the number of rows less the number of means that were subtracted."""
+        rows = np.asarray(residuals, dtype=np.float32)
+        return cls(rows if 2 * len(rows) < rows.shape[1] else rows.T @ rows, int(degrees))
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+    @property
+    def is_factor(self) -> bool:
+        return len(self.values) < self.width
+
+    @property
+    def dense(self) -> Array:
+        return self.values.T @ self.values if self.is_factor else self.values
+
+    @property
+    def variances(self) -> Array:
+        """The diagonal of the covariance."""
+        values = self.values
+        squares = np.einsum("ij,ij->j", values, values) if self.is_factor else values.diagonal()
+        return np.asarray(squares.astype(np.float64) / max(self.degrees, 1))
+
+    def __add__(self, other: "Scatter") -> "Scatter":
+        degrees = self.degrees + other.degrees
+        if not len(self.values) and not other.is_factor:
+            return Scatter(other.values, degrees)
+        if self.is_factor and other.is_factor:
+            return Scatter.of(np.vstack([self.values, other.values]), degrees)
+        return Scatter(self.dense + other.dense, degrees)
+
+    def rescaled(self, spread: Array) -> "Scatter":
+        """The scatter of the residuals divided by one spread a column."""
+        scale = (1 / spread).astype(np.float32)
+        values = self.values * scale
+        if not self.is_factor:
+            values *= scale[:, None]
+        return Scatter(values, self.degrees)
+
+    def whitener(self, shrinkage: float) -> "Whitener":
+        """For `(1 - s) C + s mean(diag C) I`, with C the covariance; the identity if C is zero."""
+        level = float(self.variances.mean())
+        if level == 0:
+            return Whitener(np.zeros((0, 0)), np.zeros((0, self.width)), 1, 1, 0)
+        shrinkage = max(float(shrinkage), _LEAST_SHRINKAGE)
+        dtype = np.float32 if shrinkage >= _LEAST_FLOAT32_SHRINKAGE else np.float64
+        weight = (1 - shrinkage) / (max(self.degrees, 1) * level)
+        values: Array = self.values.astype(dtype, copy=False)
+        factor = values * weight**0.5 if self.is_factor else None
+        matrix = values * weight if factor is None else factor @ factor.T
+        matrix[np.diag_indices_from(matrix)] += shrinkage
+        lower = cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+        return Whitener(lower, factor, shrinkage, level, weight * level)
+
+    def solve(self, rhs: Array, shrinkage: float) -> Array:
+        """The inverse of the shrunk covariance, times `rhs` of shape (width, k)."""
+        whitener = self.whitener(shrinkage)
+        return whitener.pull_back(whitener(rhs.T)).T
+
+    def draw(self, n: int, rng: np.random.Generator) -> Array:
+        """Zero-mean Gaussian rows with this covariance."""
+        spread = np.sqrt(self.variances)
+        if self.is_factor or not spread.any():
+            factor = self.values / max(self.degrees, 1) ** 0.5
+        else:
+            whitener = self.rescaled(np.where(spread > 0, spread, 1)).whitener(0)
+            factor = whitener.lower.T * (spread * whitener.level**0.5)
+        return np.asarray(rng.standard_normal((n, len(factor)), np.float32) @ factor.astype(np.float32))
+
+    def anonymised(self) -> "Scatter":
+        """A factor is turned to its principal axes, so that it holds no real row's residual."""
+        if not self.is_factor:
+            return self
+        factor = self.values.astype(np.float64)
+        axes = np.linalg.eigh(factor @ factor.T).eigenvectors
+        return Scatter((axes.T @ factor).astype(np.float32), self.degrees)
+
+    def pack(self) -> Arrays:
+        sizes = {"sizes": np.array([self.width, self.degrees])}
+        if self.is_factor:
+            return sizes | {"factor": self.values}
+        return sizes | {"triangle": self.values[np.tri(self.width, dtype=bool)]}
+
+    @classmethod
+    def unpack(cls, arrays: Arrays) -> "Scatter":
+        width, degrees = arrays["sizes"].tolist()
+        if "factor" in arrays:
+            return cls(arrays["factor"], degrees)
+        values, lower = np.empty((width, width), np.float32), np.tri(width, dtype=bool)
+        values[lower] = values.T[lower] = arrays["triangle"]
+        return cls(values, degrees)
+
+
+@dataclass(frozen=True, eq=False)
+class Whitener:
+    """A matrix `W`, never formed, such that `W @ W.T` is the inverse of a shrunk covariance.
+
+    `lower` is the Cholesky factor of the covariance over `level`. Given a `factor`, it is that of
+    the smaller Gram matrix, and `W` is the square root of the Woodbury identity.
+    `row_weight` is the weight of one residual's outer product in the covariance.
+    """
+
+    lower: Array
+    factor: Array | None
+    shrinkage: float
+    level: float
+    row_weight: float
+
+    def __call__(self, rows: Array) -> Array:
+        """`rows @ W`."""
+        if self.factor is None:
+            return _divide(self.lower, rows) / self.level**0.5
+        return self._less_explained(rows, self.lower, self._raised)
+
+    def pull_back(self, rows: Array) -> Array:
+        """`rows @ W.T`, which turns weights on whitened rows into weights on plain ones."""
+        if self.factor is None:
+            return _divide(self.lower, rows, "T") / self.level**0.5
+        return self._less_explained(rows, self._raised, self.lower)
+
+    @cached_property
+    def _raised(self) -> Array:
+        return self.lower + self.shrinkage**0.5 * np.eye(len(self.lower), dtype=self.lower.dtype)
+
+    def _less_explained(self, rows: Array, first: Array, second: Array) -> Array:
+        assert self.factor is not None
+        if not len(self.factor):
+            return rows
+        rows = rows.astype(self.factor.dtype, copy=False)
+        explained = _divide(second, _divide(first, rows @ self.factor.T), "T") @ self.factor
+        return np.asarray((rows - explained) / (self.shrinkage * self.level) ** 0.5)
+
+
+def _divide(lower: Array, rows: Array, trans: str = "N") -> Array:
+    columns = rows.astype(lower.dtype, copy=False).T
+    return np.asarray(solve_triangular(lower, columns, trans, lower=True, check_finite=False).T)

@@ -1,0 +1,1 @@
+"""The closed-form model: `Statistics` of rows, tuned `Hyperparameters`, then a `GaussianModel`."""

@@ -1,0 +1,84 @@
+"""Statistics of any number of rows, in bounded memory."""
+
+from collections.abc import Sequence
+from functools import reduce
+from itertools import compress
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from zslearn.core.classes import ClassTable
+from zslearn.core.features import is_dask, partitions, require_finite, row_chunks
+from zslearn.core.limits import MAX_MAGNITUDE
+from zslearn.core.threads import in_threads, is_small, one_blas_thread
+from zslearn.core.types import Array
+from zslearn.gaussian.statistics import SCALINGS, Statistics, class_keys
+from zslearn.gaussian.tuning import best_scaling
+
+MANY_ROWS = 200_000
+_BLOCK_VALUES = 1 << 25
+_TRIAL_CLASSES, _TRIAL_ROWS = 100, 8192
+
+
+def gather(
+    X: Any,
+    y: Array,
+    weights: Array | None,
+    table: ClassTable,
+    scalings: Sequence[str] = tuple(SCALINGS),
+) -> Statistics:
+    """`y` holds rows of `table`. Past `MANY_ROWS`, a subsample picks the one scaling to keep."""
+    keys = class_keys(table.names)[y]
+    if len(y) > MANY_ROWS and len(scalings) > 1:
+        rows = _subsample(keys)
+        sample = np.asarray(X[rows])
+        if float(np.abs(sample).max()) <= MAX_MAGNITUDE:  # otherwise the full pass names the row
+            scalings = [best_scaling(_of_rows(sample, keys[rows], None, scalings), table)]
+    return (_on_cluster if is_dask(X) else _streamed)(X, keys, weights, scalings)
+
+
+def _streamed(
+    X: Array, keys: Array, weights: Array | None, scalings: Sequence[str], first_row: int = 0
+) -> Statistics:
+    def of_block(block: slice) -> Statistics:
+        require_finite(X[block], first_row + block.start)
+        return _of_rows(X[block], keys[block], _cut(weights, block), scalings)
+
+    blocks = list(row_chunks(len(X), X.shape[1], _BLOCK_VALUES))
+    return reduce(add, in_threads(of_block, blocks, is_small(X.shape[1])))
+
+
+def _on_cluster(X: Any, keys: Array, weights: Array | None, scalings: Sequence[str]) -> Statistics:
+    """Each chunk is summed where it lies, by Dask's current scheduler. Only statistics travel."""
+    from dask import delayed
+
+    chunks = compress(X.rechunk({1: -1}).to_delayed().ravel(), X.chunks[0])
+    sums = [
+        delayed(_streamed)(chunk, keys[rows], _cut(weights, rows), scalings, rows.start)
+        for chunk, rows in zip(chunks, partitions(X), strict=True)
+    ]
+    while len(sums) > 1:
+        sums = [reduce(add, sums[start : start + 2]) for start in range(0, len(sums), 2)]
+    with one_blas_thread():  # for Dask's own threads, where there is no cluster
+        total: Statistics = sums[0].compute()
+    return total
+
+
+def _of_rows(rows: Array, keys: Array, weights: Array | None, scalings: Sequence[str]) -> Statistics:
+    if "root" in scalings and len(scalings) > 1 and rows.min() < 0:
+        scalings = [name for name in scalings if name != "root"]
+    return Statistics.of(rows, keys, scalings, weights)
+
+
+def _cut(weights: Array | None, rows: slice) -> Array | None:
+    return None if weights is None else weights[rows]
+
+
+def _subsample(keys: Array) -> Array:
+    """Evenly spaced rows of the classes with the lowest keys."""
+    classes = np.unique(keys)[:_TRIAL_CLASSES]
+    rows = np.flatnonzero(keys <= classes[-1])
+    members = [rows[keys[rows] == key] for key in classes]
+    each = _TRIAL_ROWS // len(classes)
+    return np.sort(np.concatenate([own[:: -(-len(own) // each)] for own in members]))

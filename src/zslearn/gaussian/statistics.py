@@ -1,0 +1,170 @@
+"""All that the Gaussian method keeps of its rows. Statistics add up, in any order."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from hashlib import blake2b
+
+import numpy as np
+
+from zslearn.core.arrays import nest, section
+from zslearn.core.threads import in_threads, is_small
+from zslearn.core.types import Array, Arrays
+from zslearn.fitting.class_statistics import ClassStatistics, rows_by_class
+from zslearn.gaussian.probes import probe_shape, probe_weights
+from zslearn.model.head import RowScaling
+
+SCALINGS = {
+    "none": RowScaling(),
+    "unit": RowScaling(unit=True),
+    "root": RowScaling(root=True, unit=True),
+}
+_BY_CLASS = ("counts", "means", "lengths", "squares", "probes")
+
+
+def class_keys(names: Iterable[str]) -> Array:
+    """A hash of each name. Statistics list classes by key, whatever order they arrived in."""
+    digests = (blake2b(name.encode(errors="surrogatepass"), digest_size=8).digest() for name in names)
+    return np.frombuffer(b"".join(digests), "<i8")
+
+
+@dataclass(frozen=True, eq=False)
+class ProbedStatistics(ClassStatistics):
+    """Under one row scaling, with more sums over the residuals from the class means.
+
+    `squares` sums their squares by class and column. `probes`, of shape (classes, probes, width),
+    sums them with random weights for the first classes. `lengths` sums what the rows were divided by.
+    """
+
+    lengths: Array
+    squares: Array
+    probes: Array
+
+    @property
+    def variances(self) -> Array:
+        """Of each column, within and between classes."""
+        return np.asarray(self.means.var(0) + self.scatter.variances)
+
+    def pack(self) -> Arrays:
+        return super().pack() | {
+            "lengths": self.lengths,
+            "squares": self.squares,
+            "probes": self.probes,
+        }
+
+    @staticmethod
+    def unpack(arrays: Arrays) -> "ProbedStatistics":
+        extras = arrays["lengths"], arrays["squares"], arrays["probes"]
+        return _extended(ClassStatistics.unpack(arrays), *extras)
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    """The classes' sorted `keys` and `counts`, and their `moments` under each candidate scaling.
+
+    `weight_sums` holds the sum and the sum of squares of each probe's weights.
+    """
+
+    keys: Array
+    counts: Array
+    weight_sums: Array
+    moments: dict[str, ProbedStatistics]
+
+    @classmethod
+    def of(
+        cls, X: Array, row_keys: Array, scalings: Sequence[str], row_weights: Array | None = None
+    ) -> "Statistics":
+        """Of rows that fit in memory; `row_keys` holds each row's class key."""
+        keys, y, counts = np.unique(row_keys, return_inverse=True, return_counts=True)
+        members = rows_by_class(y, len(keys))
+        probed, probes = probe_shape(len(keys))
+        weights = [probe_weights(X[rows], probes) for rows in members[:probed]]
+        weight_sums = np.array([(w.sum(1, float), np.square(w, dtype=float).sum(1)) for w in weights])
+        rules = [SCALINGS[name] for name in scalings]
+        moments = in_threads(
+            partial(_probed, X, members, row_weights, weights), rules, is_small(X.shape[1])
+        )
+        return cls(keys, counts, weight_sums, dict(zip(scalings, moments, strict=True)))
+
+    def __add__(self, other: "Statistics") -> "Statistics":
+        """Only the scalings that both sides have are kept."""
+        keys = np.union1d(self.keys, other.keys)
+        sides = [(side, np.searchsorted(keys, side.keys)) for side in (self, other)]
+        probed, probes = probe_shape(len(keys))
+        counts, weight_sums = np.zeros(len(keys), np.int64), np.zeros((probed, 2, probes))
+        for side, places in sides:
+            counts[places] += side.counts
+            first = places[places < probed]
+            weight_sums[first] += side.weight_sums[: len(first), :, :probes]
+        shared = [name for name in self.moments if name in other.moments]
+        return Statistics(keys, counts, weight_sums, {n: _merged(sides, n, counts) for n in shared})
+
+    def first(self, classes: int) -> "Statistics":
+        """The classes with the lowest keys, under the scatter of all. For tuning, not for adding."""
+        moments = {
+            name: replace(m, **{field: getattr(m, field)[:classes] for field in _BY_CLASS})
+            for name, m in self.moments.items()
+        }
+        return Statistics(
+            self.keys[:classes], self.counts[:classes], self.weight_sums[:classes], moments
+        )
+
+    def draws(self, scaling: str) -> Array:
+        """The probes, scaled to be draws with their class's covariance and independent of its mean."""
+        total, squares = self.weight_sums.swapaxes(0, 1)
+        lengths = np.sqrt(np.maximum(squares - total**2 / self.counts[: len(total), None], 1e-12))
+        return np.asarray(self.moments[scaling].probes / lengths[..., None].astype(np.float32))
+
+    def anonymised(self) -> "Statistics":
+        return replace(self, moments={name: each.anonymised() for name, each in self.moments.items()})
+
+    def pack(self) -> Arrays:
+        arrays = {"keys": self.keys, "counts": self.counts, "weight_sums": self.weight_sums}
+        for name, moments in self.moments.items():
+            arrays |= nest(name, moments.pack())
+        return arrays
+
+    @classmethod
+    def unpack(cls, arrays: Arrays) -> "Statistics":
+        counts, stored = arrays["counts"], {name: section(name, arrays) for name in SCALINGS}
+        moments = {
+            n: ProbedStatistics.unpack(own | {"counts": counts}) for n, own in stored.items() if own
+        }
+        return cls(arrays["keys"], counts, arrays["weight_sums"], moments)
+
+
+def _extended(base: ClassStatistics, *extras: Array) -> ProbedStatistics:
+    return ProbedStatistics(base.counts, base.means, base.scatter, *extras)
+
+
+def _probed(
+    X: Array, members: list[Array], row_weights: Array | None, weights: list[Array], scaling: RowScaling
+) -> ProbedStatistics:
+    lengths, squares = np.zeros(len(members)), np.empty((len(members), X.shape[1]), np.float32)
+    probes = np.empty((len(weights), len(weights[0]), X.shape[1]), np.float32)
+
+    def observe(i: int, residuals: Array, length: float) -> None:
+        lengths[i] = length
+        np.einsum("ij,ij->j", residuals, residuals, out=squares[i])
+        if i < len(weights):
+            np.matmul(weights[i], residuals, out=probes[i])
+
+    base = ClassStatistics.of(X, members, row_weights, scaling, observe)
+    return _extended(base, lengths, squares, probes)
+
+
+def _merged(sides: list[tuple[Statistics, Array]], name: str, counts: Array) -> ProbedStatistics:
+    first, second = (side.moments[name].placed(len(counts), places) for side, places in sides)
+    total, (both, between) = first + second, first.between(second)
+    lengths, squares = np.zeros(len(counts)), np.zeros(total.means.shape, np.float32)
+    squares[both] = between**2
+    probed, each = probe_shape(len(counts))
+    probes = np.zeros((probed, each, total.means.shape[1]), np.float32)
+    for side, places in sides:
+        moments, kept = side.moments[name], places[places < probed]
+        lengths[places] += moments.lengths
+        squares[places] += moments.squares
+        moved = (moments.means[: len(kept)] - total.means[kept]).astype(np.float32)
+        totals = side.weight_sums[: len(kept), 0, :each, None].astype(np.float32)
+        probes[kept] += moments.probes[: len(kept), :each] + totals * moved[:, None]
+    return _extended(total, lengths, squares, probes)
