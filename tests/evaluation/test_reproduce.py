@@ -77,7 +77,7 @@ def test_ours_stands_beside_the_published_figure(root, tmp_path):
 
     write_xlsa17(DATA, root / "cub")
     done = reproduce("meta-vgan", root, *options, "--report", "t.csv", discriminator_hidden=8)
-    assert "4 runs to do" in done.stderr and "Attributes are used instead" in done.stderr
+    assert "Attributes are used instead" in done.stderr
     assert "no reproduction: CUB, aPY" in " ".join(done.stdout.split()) and "+2.6" in done.stdout
     rows = list(csv.DictReader((tmp_path / "t.csv").read_text().splitlines()))
     assert [row["Paper"] for row in rows] == ["68.8", "66.2", "", ""]

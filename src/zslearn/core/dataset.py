@@ -48,6 +48,8 @@ class Examples:
         The features' names, by which a model matches them. A data frame names its own.
     roles : ColumnRoles, optional
         The columns of the table that the texts or image paths were read from.
+    unreadable : array-like of shape (n_rows,), optional
+        Why the encoder could not read each input; empty where it could.
     """
 
     X: Array
@@ -56,6 +58,7 @@ class Examples:
     encoder: EncoderId | None = None
     columns: tuple[str, ...] | None = None
     roles: ColumnRoles = ColumnRoles()
+    unreadable: Array | None = None
 
     def __post_init__(self) -> None:
         if self.columns is None:
@@ -76,21 +79,27 @@ class Examples:
     @property
     def labels(self) -> Array:
         """`y`, for work that cannot do without it."""
-        if self.y is None:
-            raise InputError("The examples have no labels: y should be a 1d array of class names.")
-        return self.y
+        return required_labels(self.y)
 
     def take(self, rows: ArrayLike) -> "Examples":
         """The examples at these row numbers, or where this mask is true."""
         index = np.asarray(rows)
-        y, ids = (None if values is None else values[index] for values in (self.y, self.ids))
-        return replace(self, X=self.X[index], y=y, ids=ids)
+        y, ids, unreadable = (
+            None if v is None else v[index] for v in (self.y, self.ids, self.unreadable)
+        )
+        return replace(self, X=self.X[index], y=y, ids=ids, unreadable=unreadable)
 
     def in_columns(self, columns: tuple[str, ...] | None) -> "Examples":
         """These examples with exactly those features, in that order, where both sides have names."""
         if columns is None or self.columns in (None, columns):
             return self
         return replace(self, X=self.X[:, column_order(self.columns or (), columns)], columns=columns)
+
+
+def required_labels(y: Array | None) -> Array:
+    if y is None:
+        raise InputError("The examples have no labels: y should be a 1d array of class names.")
+    return y
 
 
 def column_order(given: tuple[str, ...], wanted: tuple[str, ...]) -> list[int]:

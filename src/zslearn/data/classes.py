@@ -11,7 +11,7 @@ from zslearn.core.files import PathLike
 from zslearn.core.names import as_name
 from zslearn.core.problems import naming, require_readable
 from zslearn.data import xlsa17
-from zslearn.data.descriptions import Descriptions
+from zslearn.data.descriptions import NAME_PART, Descriptions
 from zslearn.data.layout import Layout
 from zslearn.data.name_lists import CLASS_LISTS, names_beside
 from zslearn.data.variables import pick, read_variables
@@ -53,7 +53,11 @@ def read_classes(
     """
     found = find_classes(path, like=like, name_column=name_column, decimal=decimal)
     if isinstance(found, ClassTable):
-        return found
+        # A fit adds the names to a table, so one that joins it later needs them too.
+        lacks_names = like and NAME_PART in {p.name for p in like.parts} - {p.name for p in found.parts}
+        if not (lacks_names and (plain := Descriptions.of(found))):
+            return found
+        found = plain.with_names()
     return found.encoded(encoder or (like.encoder if like else None))
 
 

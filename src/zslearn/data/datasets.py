@@ -62,7 +62,6 @@ def read_dataset(
     if found.problems or found.classes is None or found.train is None:
         raise FileProblems(found.problems)
     train, table = encode_task(found.train, found.classes, encoder, description_encoder)
-    assert table is not None
     train = _respelt(train, table)
     if found.test is None:
         return Dataset(table, train, None, found.name)

@@ -1,6 +1,7 @@
 """Class descriptions as read from a table, before any text is encoded."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,9 +11,12 @@ from zslearn.core.classes import ClassTable, Part
 from zslearn.core.encoder_id import EncoderId
 from zslearn.core.types import Array
 from zslearn.encoders.inputs import Encoder
+from zslearn.tables.headers import words
 
 NAME_PART = "class name"
-"""The text part of a table whose classes are described by their names alone."""
+"""The text part that holds the classes' names as words."""
+
+_WORD = re.compile(r"[^\W\d_]{3}|[^\W\d\x00-\u2e7f]")  # three letters, or one ideograph
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,30 @@ class Descriptions:
     blocks: list[Block]
     texts: dict[str, list[list[str]]] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, table: ClassTable) -> "Descriptions | None":
+        """A table as it was before encoding, if it kept its sentences."""
+        blocks, texts = [], {}
+        for part, span in zip(table.parts, table.part_slices, strict=True):
+            if part.kind != "text":
+                columns = list(table.attributes[span]) if table.attributes else None
+                blocks.append(Block(part, columns, table.vectors[:, span]))
+            elif all(part.name in own for own in table.texts):
+                texts[part.name] = [list(own[part.name]) for own in table.texts]
+            else:
+                return None
+        return cls(table.labels.tolist(), blocks, texts)
+
+    @property
+    def has_worded_names(self) -> bool:
+        """Whether most names are words, unlike `7` or `A12`."""
+        return 2 * sum(bool(_WORD.search(str(name))) for name in self.names) > len(self.names)
+
+    def with_names(self) -> "Descriptions":
+        """With the names as one more text part."""
+        names = [[words(str(name))] for name in self.names]
+        return replace(self, texts=self.texts | {NAME_PART: self.texts.get(NAME_PART, names)})
+
     def encoded(self, encoder: Encoder) -> ClassTable:
         """A class with several sentences gets the mean of their vectors."""
         from zslearn.encoders.encode import encode_texts
@@ -39,6 +67,11 @@ class Descriptions:
         if not self.texts:
             return self._table([], None)
         cells = [cell for column in self.texts.values() for cell in column]
+        if getattr(encoder, "joint", False):  # it learned from captions, which a bare name is not
+            captions = {
+                str(cell): [*cell, f"a photo of a {cell[0]}."] for cell in self.texts.get(NAME_PART, ())
+            }
+            cells = [captions.get(str(cell), cell) for cell in cells]
         found = encode_texts([sentence for cell in cells for sentence in cell], encoder)
         sizes = np.array([len(cell) for cell in cells])
         means = np.add.reduceat(found.X, sizes.cumsum() - sizes) / sizes[:, None]

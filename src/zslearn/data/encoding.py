@@ -1,28 +1,85 @@
-"""Which encoders read a task's examples and its classes."""
+"""Which encoders read a task's examples and its classes.
+
+Where one encoder reads both, a class's name is a classifier before it has any example.
+"""
+
+from dataclasses import replace
 
 from zslearn.core.classes import ClassTable
 from zslearn.core.dataset import Examples
+from zslearn.core.encoder_id import EncoderId
 from zslearn.data.descriptions import Descriptions
+from zslearn.encoders import source
 from zslearn.encoders.inputs import Encoder, Found, Unencoded, encoded
 
 
 def encode_task(
-    examples: Found,
-    classes: ClassTable | Descriptions | None,
-    encoder: Encoder,
-    description_encoder: Encoder,
-) -> tuple[Examples, ClassTable | None]:
-    if isinstance(classes, Descriptions):
-        classes = classes.encoded(description_encoder or _text_encoder(examples, encoder))
-    elif classes and isinstance(examples, Unencoded) and examples.kind == "text":
-        encoder = encoder or classes.encoder
-    return encoded(examples, encoder), classes
+    found: Found, classes: ClassTable | Descriptions, encoder: Encoder, description_encoder: Encoder
+) -> tuple[Examples, ClassTable]:
+    """A table that is encoded already is read again only to add its names, or to suit photos."""
+    is_raw = isinstance(found, Unencoded)
+    given = classes if isinstance(classes, ClassTable) else None
+    plain = Descriptions.of(classes) if isinstance(classes, ClassTable) else classes
+    if isinstance(found, Unencoded) and not encoder:
+        encoder = _default_encoder(found, given, plain, description_encoder)
+    examples = encoded(found, encoder)
+    if given is not None and (plain is None or not is_raw):
+        return examples, given
+    assert plain is not None
+
+    shared = examples.encoder.text_side if examples.encoder else None
+    own = given.encoder if given and not _has_default_encoder(given) else None
+    reader = description_encoder or own or shared or (None if examples.encoder else encoder)
+    if shared and plain.has_worded_names and _is_same(reader, shared):
+        plain = plain.with_names()
+    if given is not None and (not plain.texts or (not shared and not description_encoder)):
+        return examples, given
+    table = plain.encoded(reader)
+    if encoder and not examples.encoder and table.encoder and not description_encoder:
+        examples = _made_by(examples, table)
+    return examples, table
 
 
-def _text_encoder(examples: Found, encoder: Encoder) -> Encoder:
-    """The examples' encoder, if it reads texts: descriptions then share their space."""
-    if isinstance(examples, Unencoded):
-        return encoder if examples.kind == "text" else None
-    if examples.encoder:
-        return examples.encoder if examples.encoder.kind == "text" else None
-    return encoder
+def classes_of_labels(
+    labels: list[object], found: Found, encoder: Encoder
+) -> ClassTable | Descriptions:
+    """With no class table, labels that are words describe themselves, if the encoder reads texts."""
+    names = Descriptions(labels, []).with_names()
+    if isinstance(found, Unencoded):
+        readable = found.kind == "text" or not encoder or source.identify(encoder, "image").text_side
+    else:
+        readable = found.encoder and found.encoder.text_side
+    return names if readable and names.has_worded_names else ClassTable.undescribed(labels)
+
+
+def _default_encoder(
+    found: Unencoded, given: ClassTable | None, plain: Descriptions | None, description_encoder: Encoder
+) -> Encoder:
+    """None is the default of that kind of input."""
+    own = given.encoder if given else None
+    if found.kind == "text":
+        return own
+    if own and own.joint:
+        return replace(own, kind="image")
+    in_words = plain and (plain.texts or (not len(found) and plain.has_worded_names))
+    if in_words and not description_encoder and (not given or not own or _has_default_encoder(given)):
+        return f"{source.JOINT_ENCODER}+{source.DEFAULT_ENCODERS['image']}"
+    return None
+
+
+def _has_default_encoder(table: ClassTable) -> bool:
+    return table.encoder is not None and table.encoder.name == str(source.DEFAULT_ENCODERS["text"])
+
+
+def _is_same(reader: Encoder, shared: EncoderId) -> bool:
+    return reader is shared or source.identify(reader, "text").revision == shared.revision
+
+
+def _made_by(examples: Examples, table: ClassTable) -> Examples:
+    """Bare vectors, which the user says came from the encoder of the class texts."""
+    assert table.encoder
+    if examples.X.shape[1] not in (part.width for part in table.parts if part.kind == "text"):
+        return examples
+    return replace(
+        examples, encoder=replace(table.encoder, kind="image" if table.encoder.joint else "text")
+    )

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from time import monotonic
@@ -55,7 +56,7 @@ def encode_texts(texts: Iterable[str], encoder: Encoder = None, *, device: str =
     if empty := cleaned.count(""):
         warn(f"{empty} of the {len(given)} texts are empty, so their vectors mean nothing.")
     identity = identify(encoder, "text")
-    X = _vectors(cleaned, identity, device, check=lambda texts: None)
+    X, identity = _views(cleaned, identity, device, check=lambda texts: None)
     return Examples(X, ids=np.array(given, dtype=object), encoder=identity)
 
 
@@ -85,9 +86,20 @@ def encode_images(
     if absent := [file for file in pictures if isinstance(file, Path) and not file.is_file()]:
         raise InputError(f"There is no image file at {absent[0]}.")
     identity = identify(encoder, "image")
-    X = _vectors(pictures, identity, device, check=_check_images)
+    X, identity = _views(pictures, identity, device, check=_check_images)
     ids = [str(p) if isinstance(p, str | os.PathLike) else f"picture {i}" for i, p in enumerate(given)]
     return Examples(X, ids=np.array(ids, dtype=object), encoder=identity)
+
+
+def _views(
+    inputs: Sequence[Any], encoder: EncoderId, device: str, check: Callable[[list[Any]], None]
+) -> tuple[Array, EncoderId]:
+    """Each view's vectors side by side, and the encoder with their widths."""
+    if not encoder.views:
+        return _vectors(inputs, encoder, device, check), encoder
+    blocks = [_vectors(inputs, view, device, check) for view in encoder.views]
+    views = (replace(view, width=X.shape[1]) for view, X in zip(encoder.views, blocks, strict=True))
+    return np.hstack(blocks), replace(encoder, views=tuple(views))
 
 
 def _vectors(
@@ -142,7 +154,7 @@ def _check_images(pictures: list[Any]) -> None:
         raise InputError("\n".join(problems[:10] + rest))
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def _load(encoder: EncoderId, device: str) -> _Model:
     folder = model_folder(encoder)
     from zslearn.encoders.network import loading

@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from zslearn.core.dataset import ColumnRoles, Examples, column_order
-from zslearn.core.encoder_id import EncoderId, Kind
+from zslearn.core.encoder_id import EncoderId, Kind, require_same_encoder
 from zslearn.core.errors import InputError, listing
+from zslearn.core.features import as_features
 from zslearn.core.files import PathLike
 from zslearn.core.types import Array
 
@@ -54,6 +55,29 @@ def as_inputs(X: Any, y: Any = None, columns: Sequence[str] = ()) -> Found:
     if found is None:
         return Examples(X, y)
     return found if y is None else replace(found, y=y)
+
+
+def examples_for(
+    X: Any,
+    y: Any,
+    encoder: EncoderId | None,
+    columns: tuple[str, ...] | None,
+    roles: ColumnRoles,
+    width: int,
+) -> Examples:
+    """Inputs with any labels, read and encoded as a model's own were."""
+    found = as_inputs(
+        np.empty((0, width)) if isinstance(X, list | tuple) and not X else X, y, roles.inputs
+    )
+    if isinstance(found, Unencoded) and not encoder:
+        raise InputError(
+            f"This model was fitted on feature vectors, so it cannot read {found.kind}s. "
+            "Give such vectors, or fit it with encoder= naming what made them."
+        )
+    examples = encoded(found, encoder).in_columns(columns)
+    require_same_encoder(examples.encoder, encoder)
+    as_features(examples.X, width)
+    return examples
 
 
 def raw_inputs(X: Any, columns: Sequence[str] = ()) -> Unencoded | None:

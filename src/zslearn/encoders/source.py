@@ -15,6 +15,8 @@ from zslearn.encoders.cache import cache_folder, content_key
 from zslearn.encoders.inputs import Encoder
 
 DEFAULT_ENCODERS = {"image": "facebook/dinov2-small", "text": "sentence-transformers/all-MiniLM-L6-v2"}
+JOINT_ENCODER = "google/siglip2-base-patch16-224"
+"""Reads photos beside the default image encoder, where the classes are described in words."""
 
 _SETTINGS = ("*.json", "*.txt", "*.model")
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # the first kind that a model has is used
@@ -71,6 +73,8 @@ def _identified(encoder: EncoderId | PathLike, preferred: Kind) -> EncoderId:
     folder = Path(encoder).expanduser()
     if folder.is_dir():
         name, revision = str(folder.resolve()), _digest(folder.resolve())
+    elif isinstance(encoder, str) and "+" in encoder:
+        return EncoderId.joining([identify(view.strip(), preferred) for view in encoder.split("+")])
     elif isinstance(encoder, str) and _HUB_NAME.fullmatch(encoder):
         name, _, wanted = encoder.partition("@")
         folder = _snapshot(name, wanted or None)
@@ -84,7 +88,9 @@ def _identified(encoder: EncoderId | PathLike, preferred: Kind) -> EncoderId:
             f"{encoder} is not a transformers model of images or texts. It needs config.json, "
             "weights, and a tokenizer or preprocessor_config.json, as save_pretrained writes them."
         )
-    return EncoderId(name, revision, preferred if preferred in kinds else kinds[0])
+    return EncoderId(
+        name, revision, preferred if preferred in kinds else kinds[0], joint=len(kinds) > 1
+    )
 
 
 def _snapshot(name: str, revision: str | None) -> Path:

@@ -4,7 +4,7 @@ import copy
 import secrets
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,23 +12,23 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from zslearn.core.classes import ClassTable
-from zslearn.core.dataset import Examples
+from zslearn.core.dataset import Examples, required_labels
 from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError, ModelFileError, TrainingError, listing, warn
-from zslearn.core.features import require_finite
 from zslearn.core.files import PathLike
 from zslearn.core.limits import FEWEST_CLASSES_TO_HOLD_OUT
 from zslearn.core.metrics import class_accuracy
 from zslearn.core.types import Array, Json
 from zslearn.data.classes import Classes, find_classes, read_classes
-from zslearn.data.encoding import encode_task
-from zslearn.encoders.inputs import Encoder, as_inputs
+from zslearn.data.encoding import classes_of_labels, encode_task
+from zslearn.encoders.inputs import Encoder
 from zslearn.estimators.docstrings import with_every_setting
-from zslearn.estimators.labels import checked_weights, distinct_labels, renumbered
+from zslearn.estimators.labels import checked_weights, distinct_labels, is_labelled, renumbered
 from zslearn.estimators.settings import INPUT_PARAMETERS, Whole, check_settings
 from zslearn.estimators.state import Fit, by_name
+from zslearn.estimators.tasks import first_inputs, require_learnable, task_of
 from zslearn.fitting.calibration import HeldOutScores, calibrate, outlook
-from zslearn.fitting.task import Learned, State, Task, relative_weights
+from zslearn.fitting.task import Learned, State, Task
 from zslearn.model.calibration import Calibration, Outlook
 from zslearn.model.file import ModelFile
 from zslearn.model.head import Head
@@ -50,6 +50,11 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         What turns texts or pictures into vectors: a hub name or a folder.
     description_encoder : str or path
         What reads the classes' sentences and names, if it is not `encoder`.
+    inputs : {"images", "texts"}
+        What will be classified. Needed only to fit with no data.
+    shared_space : bool
+        For vectors of your own: say that the class vectors lie in the space of the rows, or of the
+        rows' first columns. With zslearn's encoders that is known.
     calibrate : bool
         Choose the seen margin, the temperature and the "none of these" threshold on held-out rows.
     random_state : int
@@ -68,6 +73,8 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
     _: KW_ONLY
     encoder: Encoder = None
     description_encoder: Encoder = None
+    inputs: Literal["images", "texts"] | None = None
+    shared_space: bool = False
     calibrate: bool = True
     random_state: Whole | None = None
 
@@ -75,6 +82,8 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
     streams: ClassVar[bool] = False
     """Whether `_learn` takes Dask arrays too, and checks the rows as it reads them."""
     needs_descriptions: ClassVar[bool] = True
+    starts_from_names: ClassVar[bool] = False
+    learns_from_unlabelled: ClassVar[bool] = False
     unsaved_settings: ClassVar[tuple[str, ...]] = ()  # these belong to a machine, not to a model
     initial_state: ClassVar[Any] = Learned()
 
@@ -102,8 +111,15 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         """The inverse of a state's `pack`."""
         return learned
 
-    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn afresh, forgetting any earlier fit.
+    def fit(
+        self,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        unlabelled: Any = None,
+    ) -> Self:
+        """Learn afresh, forgetting any earlier fit. With no inputs, learn from the class names alone.
 
         Parameters
         ----------
@@ -113,31 +129,42 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
             Each input's class name. `Examples` carry their own.
         sample_weight : array-like of shape (n_rows,), optional
             Each row's weight among the rows of its class. Classes always weigh the same.
+        unlabelled : texts, pictures or array-like, optional
+            More inputs like `X`, with no labels. Those of `X` whose label is empty join them.
 
         Returns
         -------
         self
         """
         check_settings(self)
-        found = as_inputs(X, y)
         classes = None if self.classes is None else find_classes(self.classes)
+        own_vectors = classes.width if self.shared_space and isinstance(classes, ClassTable) else None
+        found = first_inputs(X, y, unlabelled, self.inputs, own_vectors)
+        if classes is None:
+            classes = classes_of_labels(distinct_labels(required_labels(found.y)), found, self.encoder)
         examples, table = encode_task(found, classes, self.encoder, self.description_encoder)
-        if table is None:
-            if self.needs_descriptions:
-                raise InputError(f"{self.name} learns from class descriptions. Give it the classes.")
-            table = ClassTable.undescribed(distinct_labels(examples.labels))
-        else:
+        if self.needs_descriptions and not table.is_described:
+            raise InputError(f"{self.name} learns from class descriptions. Give it the classes.")
+        if table.is_described:
             table = renumbered(table, examples.labels)
         seed = secrets.randbits(32) if self.random_state is None else int(self.random_state)
         counts, inputs = (
             np.zeros(len(table), np.int64),
             (examples.encoder, examples.columns, examples.roles),
         )
-        start = Fit(by_name(table), counts, self.initial_state, {}, 0, seed, *inputs)
-        return self._learn_task(start, examples, sample_weight)
+        start = Fit(
+            by_name(table), counts, self.initial_state, {}, 0, seed, *inputs, self.classes is None
+        )
+        return self._learn_task(start, examples, sample_weight, unlabelled)
 
     def partial_fit(
-        self, X: Any, y: Any = None, classes: Any = None, sample_weight: ArrayLike | None = None
+        self,
+        X: Any = None,
+        y: Any = None,
+        classes: Any = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        unlabelled: Any = None,
     ) -> Self:
         """Learn one more task. If that fails, the model is as it was.
 
@@ -151,6 +178,8 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
             New classes or corrected descriptions, which join the estimator's own `classes`.
         sample_weight : array-like of shape (n_rows,), optional
             Each row's weight among the rows of its class. Classes always weigh the same.
+        unlabelled : texts, pictures or array-like, optional
+            More inputs like `X`, with no labels. Those of `X` whose label is empty join them.
 
         Returns
         -------
@@ -159,15 +188,21 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         more = self._new_classes(classes)
         if not self.__sklearn_is_fitted__():
             first = self.with_classes(more) if more else copy.copy(self)
-            self.__dict__.update(vars(first.fit(X, y, sample_weight)))
+            self.__dict__.update(vars(first.fit(X, y, sample_weight, unlabelled=unlabelled)))
             return self
         check_settings(self)
-        examples = self.predictor_.examples(X, y)
+        examples = self.predictor_.examples([], []) if X is None else self.predictor_.examples(X, y)
         fit = self._fit.widened(more) if more else self._fit
-        if not fit.table.is_described:
-            fit = fit.widened(ClassTable.undescribed(distinct_labels(examples.labels)))
-        self._learn_task(fit, examples, sample_weight)
-        if more:
+        if fit.open_set and (
+            new := [
+                n
+                for n in set(examples.labels[is_labelled(examples.labels)].tolist())
+                if fit.table.find(n) is None
+            ]
+        ):
+            fit = fit.widened(self._read_like(distinct_labels(np.array(new)), fit.table))
+        self._learn_task(fit, examples, sample_weight, unlabelled)
+        if more and self.classes is not None:
             self.classes = self.predictor_.classes
         return self
 
@@ -185,7 +220,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         estimator
         """
         wider, known = copy.copy(self), self._table()
-        table = read_classes(more, like=known, encoder=None if known else self._text_encoder())
+        table = self._read_like(more, known)
         if not self.__sklearn_is_fitted__():
             wider.classes = known.merged(table) if known else table
             return wider
@@ -336,7 +371,9 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
                 f"{path} was saved by zslearn {fields['version']} with settings that this one lacks: "
                 f"{listing(sorted(unknown))}. Upgrade zslearn."
             )
-        classes = predictor.classes if predictor.classes.is_described else None
+        classes = (
+            None if fields["open_set"] and not predictor.classes.is_described else predictor.classes
+        )
         model = cls(classes, encoder=predictor.encoder, **fields["settings"])
         model._fitted = Fit.read(file, path, predictor, model._unpack)
         model.predictor_, model.outlook_ = predictor, Outlook.from_json(fields["outlook"])
@@ -417,37 +454,34 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         method.__dict__.update(fit.settings)
         return method
 
-    def _text_encoder(self) -> Encoder:
-        return self.description_encoder or self.encoder
+    def _read_like(self, classes: Classes, known: ClassTable | None) -> ClassTable:
+        if known is None:
+            return read_classes(classes, encoder=self.description_encoder or self.encoder)
+        if known.is_described or not isinstance(classes, list):
+            return read_classes(classes, like=known)
+        return ClassTable.undescribed(classes)
 
     def _table(self) -> ClassTable | None:
         if self.__sklearn_is_fitted__():
             return self._fit.table
-        return (
-            None if self.classes is None else read_classes(self.classes, encoder=self._text_encoder())
-        )
+        return None if self.classes is None else self._read_like(self.classes, None)
 
     def _new_classes(self, classes: Any) -> ClassTable | None:
         """scikit-learn passes every label as `classes`, which leaves known ones as they are."""
         known = None if classes is None else self._table()
-        if np.ndim(classes) == 1 and not isinstance(classes, ClassTable):
+        if isinstance(classes, list | tuple | np.ndarray) and np.ndim(classes) == 1:
             described = known is not None and known.is_described
             classes = [
                 name for name in classes if described and known and known.find(name) is None
             ] or None
-        return None if classes is None else read_classes(classes, like=known)
+        return None if classes is None else self._read_like(classes, known)
 
-    def _learn_task(self, fit: Fit, examples: Examples, sample_weight: ArrayLike | None) -> Self:
-        if not len(examples):
-            raise InputError("There are no examples to learn from.")
-        weights = None if sample_weight is None else checked_weights(sample_weight, len(examples))
-        if weights is not None and not weights.all():
-            examples, weights = examples.take(weights > 0), weights[weights > 0]
-        y = fit.table.rows(examples.labels)
-        X = examples.X if self.streams else np.asarray(examples.X)
-        if not self.streams:
-            require_finite(X)
-        task = Task(X, y, fit.table, fit.counts, fit.tasks, fit.seed, relative_weights(weights, y))
+    def _learn_task(
+        self, fit: Fit, examples: Examples, sample_weight: ArrayLike | None, unlabelled: Any
+    ) -> Self:
+        examples = examples if self.streams else replace(examples, X=np.asarray(examples.X))
+        task = task_of(fit, examples, sample_weight, unlabelled, self.shared_space)
+        require_learnable(task, self)
         _warn_of_identical_descriptions(fit.table, task.seen)
         unsaved = (*INPUT_PARAMETERS, *self.unsaved_settings)
         settings = {name: v for name, v in self.get_params(deep=False).items() if name not in unsaved}
@@ -455,7 +489,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         self._adopt(
             replace(fit, counts=task.counts, state=state, settings=settings, tasks=fit.tasks + 1)
         )
-        _warn_of_weak_transfer(self.seen_, self.outlook_)
+        _warn_of_weak_transfer(self.seen_, self.outlook_, any(view.parts for view in task.views))
         return self
 
     def _adopt(self, fit: Fit) -> None:
@@ -465,7 +499,9 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
             raise TrainingError("Training diverged in its last steps. Lower the learning rate.")
         order, inputs = fit.order, (fit.encoder, fit.columns, fit.roles)
         seen = fit.counts[order] > 0
-        self.predictor_ = Predictor(fit.table.take(order), head.take(order), seen, calibration, *inputs)
+        self.predictor_ = Predictor(
+            fit.table.take(order), head.take(order), seen, calibration.take(order), *inputs
+        )
         self.outlook_, self._fitted = expected, fit
 
     def _calibrated(
@@ -485,8 +521,8 @@ def _warn_of_identical_descriptions(table: ClassTable, seen: Array) -> None:
         warn(f"These classes have identical descriptions and cannot be told apart: {shown}.")
 
 
-def _warn_of_weak_transfer(seen: Array, expected: Outlook | None) -> None:
-    if seen.all():
+def _warn_of_weak_transfer(seen: Array, expected: Outlook | None, names_serve: bool) -> None:
+    if seen.all() or names_serve:
         return
     if seen.sum() < FEWEST_CLASSES_TO_HOLD_OUT:
         warn(

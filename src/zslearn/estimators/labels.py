@@ -12,14 +12,14 @@ from zslearn.core.types import Array
 
 def distinct_labels(y: Array) -> list[Any]:
     """The classes that labels name, where there is no table to match them with."""
+    y = y[is_labelled(y)]
     if y.dtype.kind == "f":
         if not (np.isfinite(y) & (y == y.round())).all():
-            raise InputError("Unknown label type: continuous or NaN. Give each row's class name.")
+            raise InputError("Unknown label type: continuous. Give each row's class name.")
         y = y.astype(np.int64)
-    labels = list(dict.fromkeys(y.tolist()))
-    if blank := [label for label in labels if label is None or label != label]:
-        raise InputError(f"A label is {blank[0]}. Give each row's class name.")
-    return labels
+    if not len(y):
+        raise InputError("There are no classes: give their names, or labelled examples.")
+    return list(dict.fromkeys(y.tolist()))
 
 
 def renumbered(table: ClassTable, y: Array) -> ClassTable:
@@ -39,6 +39,19 @@ def renumbered(table: ClassTable, y: Array) -> ClassTable:
         )
     table = table.take(np.argsort(table.labels))
     return table.with_names(range(len(table)))
+
+
+def is_labelled(y: Array) -> Array:
+    """A label that is None, NaN or an empty text is none."""
+    if y.dtype.kind in "iub":
+        return np.ones(len(y), bool)
+    return np.array(
+        [
+            label is not None and str(label).strip() not in ("", "<NA>") and label == label
+            for label in y.tolist()
+        ],
+        bool,
+    )
 
 
 def checked_weights(sample_weight: Any, rows: int) -> Array:

@@ -26,7 +26,7 @@ Fraction: TypeAlias = Annotated[float, Range(0, 0.999, "a number from 0 to 0.999
 Share: TypeAlias = Annotated[float, Range(0, 1, "a number from 0 to 1")]
 
 
-INPUT_PARAMETERS = ("classes", "encoder", "description_encoder")
+INPUT_PARAMETERS = ("classes", "encoder", "description_encoder", "inputs")
 """An estimator's parameters that describe the data, unlike its settings."""
 
 

@@ -26,7 +26,8 @@ class Fit:
     """What a predictor is built from. `settings` are those that `state` was learned with.
 
     `table` and `counts` list the classes by arrival, then by name. So reordering a user's table
-    changes nothing, and adding classes renumbers none. `digests` identify what each file held when
+    changes nothing, and adding classes renumbers none. With `open_set` the classes came from
+    the labels, so a new label is a new class. `digests` identify what each file held when
     this model was last read from it or written to it.
     """
 
@@ -39,6 +40,7 @@ class Fit:
     encoder: EncoderId | None
     columns: tuple[str, ...] | None
     roles: ColumnRoles
+    open_set: bool
     digests: dict[Path, str] = field(default_factory=dict)
 
     @property
@@ -60,6 +62,7 @@ class Fit:
             "settings": self.settings,
             "seed": self.seed,
             "tasks": self.tasks,
+            "open_set": self.open_set,
             "counts": self.counts[self.order],
             "outlook": outlook and outlook.to_json(),
             "notes": learned.notes,
@@ -93,6 +96,7 @@ class Fit:
             predictor.encoder,
             predictor.columns,
             predictor.roles,
+            fields["open_set"],
             {Path(path).resolve(): file.digest},
         )
 

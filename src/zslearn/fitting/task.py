@@ -8,6 +8,7 @@ import numpy as np
 from zslearn.core.arrays import nest, section
 from zslearn.core.classes import ClassTable
 from zslearn.core.types import Array, Arrays, Json
+from zslearn.fitting.views import View
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,8 +17,8 @@ class Task:
 
     A class keeps its row number from task to task, whatever the order of the user's table.
     `earlier_counts` is the number of rows each class had in earlier tasks, and `number` counts
-    those tasks. Any `weights` average 1 within each class. A trial is a run on part of the rows,
-    made in order to tune.
+    those tasks. Any `weights` average 1 within each class. `unlabelled` holds more rows like `X`.
+    A trial is a run on part of the rows, made in order to tune.
     """
 
     X: Array
@@ -27,6 +28,8 @@ class Task:
     number: int
     seed: int
     weights: Array | None = None
+    views: tuple[View, ...] = ()
+    unlabelled: Array | None = None
     is_trial: bool = False
 
     @property

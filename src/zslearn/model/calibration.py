@@ -1,12 +1,13 @@
 """What held-out rows told a model: how to turn scores into answers, and the accuracy to expect."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from zslearn.core.errors import InputError
-from zslearn.core.types import Json
+from zslearn.core.types import Array, Arrays, Json
+from zslearn.model.head import Head
 
 NONE_OF_THESE = "none of these"
 """The answer for an input that fits no class."""
@@ -19,12 +20,17 @@ class Calibration:
     """Probabilities are `softmax((scores - margin * seen) / temperature)`.
 
     `confidence_quantiles` are evenly spaced quantiles, from 0 to 1, of the best score after the
-    margin on held-out rows. They set the threshold for "none of these".
+    margin on held-out rows. They set the threshold for "none of these". With a `familiarity` head,
+    its best score takes that score's place.
     """
 
     margin: float = 0.0
     temperature: float = 1.0
     confidence_quantiles: Sequence[float] = ()
+    familiarity: Head | None = None
+
+    def take(self, classes: Array) -> "Calibration":
+        return replace(self, familiarity=self.familiarity and self.familiarity.take(classes))
 
     def threshold(self, false_rejection_rate: float) -> float:
         if not 0 < false_rejection_rate < 1:
@@ -37,17 +43,20 @@ class Calibration:
         levels = np.linspace(0, 1, len(self.confidence_quantiles))
         return float(np.interp(false_rejection_rate, levels, self.confidence_quantiles))
 
-    def to_json(self) -> Json:
-        quantiles = list(self.confidence_quantiles)
-        return {
+    def pack(self) -> tuple[Json, Arrays]:
+        head, arrays = self.familiarity.pack() if self.familiarity else (None, {})
+        fields = {
             "margin": self.margin,
             "temperature": self.temperature,
-            "confidence_quantiles": quantiles,
+            "confidence_quantiles": list(self.confidence_quantiles),
+            "familiarity": head,
         }
+        return fields, arrays
 
     @classmethod
-    def from_json(cls, fields: Json) -> "Calibration":
-        return cls(fields["margin"], fields["temperature"], fields["confidence_quantiles"])
+    def unpack(cls, fields: Json, arrays: Arrays) -> "Calibration":
+        head = Head.unpack(fields["familiarity"], arrays) if fields.get("familiarity") else None
+        return cls(fields["margin"], fields["temperature"], fields["confidence_quantiles"], head)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,6 @@ def upgrade_format_1(fields: Json, arrays: Arrays) -> None:
     }
     class_axes |= {f"predictor.head.weight{last}": 1, f"predictor.head.bias{last}": 0}
     arrays |= {key: arrays[key].take(order, axis) for key, axis in class_axes.items() if key in arrays}
-    predictor["roles"] = {}
+    predictor["roles"], fields["open_set"] = {}, False
     if "patience" in fields["settings"]:  # a network, perhaps from before it could carry a trial on
         fields["settings"].setdefault("continuation", 0.0)

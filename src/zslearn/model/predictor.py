@@ -14,13 +14,12 @@ from zslearn.core.encoder_id import (
     EncoderId,
     encoder_from_json,
     encoder_to_json,
-    require_same_encoder,
 )
 from zslearn.core.errors import InputError
 from zslearn.core.features import as_features, partitions, require_finite, row_chunks
 from zslearn.core.threads import blas_threads, in_threads
 from zslearn.core.types import Array, Arrays, Json
-from zslearn.encoders.inputs import Unencoded, as_inputs, encoded, raw_inputs
+from zslearn.encoders.inputs import Unencoded, examples_for, raw_inputs
 from zslearn.model.calibration import NONE_OF_THESE, Calibration
 from zslearn.model.head import Head
 
@@ -84,7 +83,11 @@ class Predictor:
         """
         rows, candidates = self.features(X), self.candidates(among)
         best = np.empty(len(rows), dtype=np.intp)
-        self._score(rows, candidates, lambda chunk, scores: scores.argmax(axis=1, out=best[chunk]))
+        self._score(
+            rows,
+            self._head_of(candidates),
+            lambda chunk, scores: scores.argmax(axis=1, out=best[chunk]),
+        )
         labels: Array = self.classes_[candidates[best]]
         if reject is None:
             return labels
@@ -122,7 +125,8 @@ class Predictor:
         """
         rows = self.features(X)
         best = np.empty(len(rows), dtype=np.float32)
-        self._score(rows, self.candidates("all"), lambda chunk, scores: scores.max(1, out=best[chunk]))
+        head = self.calibration.familiarity or self.calibrated_head
+        self._score(rows, head, lambda chunk, scores: scores.max(1, out=best[chunk]))
         return best
 
     def decision_function(self, X: Any) -> Array:
@@ -139,7 +143,7 @@ class Predictor:
         """
         rows = self.features(X)
         result = np.empty((len(rows), len(self.classes)), dtype=np.float32)
-        self._score(rows, self.candidates("all"), result.__setitem__)
+        self._score(rows, self.calibrated_head, result.__setitem__)
         return result
 
     def predict_proba(self, X: Any, among: Among = "all") -> Array:
@@ -164,7 +168,7 @@ class Predictor:
         def keep(chunk: slice, scores: Array) -> None:
             result[chunk, columns] = self._softmax(scores.astype(np.float64))
 
-        self._score(rows, candidates, keep)
+        self._score(rows, self._head_of(candidates), keep)
         return result
 
     def predict_top(self, X: Any, k: int = 5, among: Among = "all") -> tuple[Array, Array]:
@@ -194,7 +198,7 @@ class Predictor:
             best[chunk] = _best_columns(scores, best.shape[1])
             probabilities[chunk] = np.take_along_axis(self._softmax(scores), best[chunk], axis=1)
 
-        self._score(rows, candidates, keep)
+        self._score(rows, self._head_of(candidates), keep)
         return self.classes_[candidates[best]], probabilities
 
     def candidates(self, among: Among) -> Array:
@@ -215,16 +219,17 @@ class Predictor:
     def pack(self) -> tuple[Json, Arrays]:
         """The fields and arrays of a model file."""
         head_fields, head_arrays = self.head.pack()
+        calibration_fields, calibration_arrays = self.calibration.pack()
         fields = {
             "classes": self.classes.to_json(),
             "head": head_fields,
-            "calibration": self.calibration.to_json(),
+            "calibration": calibration_fields,
             "encoder": encoder_to_json(self.encoder),
             "columns": self.columns,
             "roles": self.roles.to_json(),
         }
         arrays = {"descriptions": self.classes.vectors, "seen": self.seen}
-        return fields, arrays | nest("head", head_arrays)
+        return fields, arrays | nest("head", head_arrays) | nest("calibration", calibration_arrays)
 
     @classmethod
     def unpack(cls, fields: Json, arrays: Arrays) -> "Predictor":
@@ -233,7 +238,7 @@ class Predictor:
             ClassTable.from_json(fields["classes"], arrays["descriptions"]),
             Head.unpack(fields["head"], section("head", arrays)),
             arrays["seen"],
-            Calibration.from_json(fields["calibration"]),
+            Calibration.unpack(fields["calibration"], section("calibration", arrays)),
             encoder_from_json(fields["encoder"]),
             tuple(fields.get("columns") or ()) or None,
             ColumnRoles.from_json(fields["roles"]),
@@ -252,26 +257,18 @@ class Predictor:
 
     def examples(self, X: Any, y: Any = None) -> Examples:
         """Inputs with any labels, read and encoded as the training ones were."""
-        found = as_inputs(X, y, self.roles.inputs)
-        if isinstance(found, Unencoded) and not self.encoder:
-            raise InputError(
-                f"This model was fitted on feature vectors, so it cannot read {found.kind}s. "
-                "Give such vectors, or fit it with encoder= naming what made them."
-            )
-        examples = encoded(found, self.encoder).in_columns(self.columns)
-        require_same_encoder(examples.encoder, self.encoder)
-        as_features(examples.X, self.head.width)
-        return examples
+        return examples_for(X, y, self.encoder, self.columns, self.roles, self.head.width)
 
-    def _score(self, rows: Array, candidates: Array, keep: Callable[[slice, Array], object]) -> None:
+    def _head_of(self, candidates: Array) -> Head:
+        head = self.calibrated_head
+        return head.take(candidates) if len(candidates) < len(self.classes) else head
+
+    def _score(self, rows: Array, head: Head, keep: Callable[[slice, Array], object]) -> None:
         """Hand the scores of each chunk of rows to `keep`.
 
         BLAS would share only the products among cores, so each core takes whole chunks instead.
         """
-        head = self.calibrated_head
-        if len(candidates) < len(self.classes):
-            head = head.take(candidates)
-        widest = max(head.width, len(candidates))
+        widest = max(head.width, len(head.layers[-1][1]))
         values = max(_CHUNK_VALUES, _FEWEST_CHUNK_ROWS * widest)
 
         def score(block: Array, first: int, chunks: Array) -> None:
