@@ -3,6 +3,7 @@
 import zslearn as zs
 from zslearn.catalog import METHODS
 
+LEARN_DESCRIPTIONS = [name for name, method in METHODS.items() if not method.by_names]
 SMALL = {
     "steps": 120,
     "task_steps": 60,

@@ -25,6 +25,7 @@ from .methods.a_czsl import ACZSL as ACZSL
 from .methods.agem import AGEM as AGEM
 from .methods.ale import ALE as ALE
 from .methods.class_norm import ClassNorm as ClassNorm
+from .methods.cosine import Cosine as Cosine
 from .methods.cvae import CVAE as CVAE
 from .methods.cycle_uwgan import CycleUWGAN as CycleUWGAN
 from .methods.czsl_cv import CZSLCV as CZSLCV
@@ -34,6 +35,8 @@ from .methods.f_clswgan import FCLSWGAN as FCLSWGAN
 from .methods.factory import create as create
 from .methods.factory import load as load
 from .methods.gaussian import Gaussian as Gaussian
+from .methods.gda import GDA as GDA
+from .methods.logistic import Logistic as Logistic
 from .methods.meta_cvae import MetaCVAE as MetaCVAE
 from .methods.meta_vgan import MetaVGAN as MetaVGAN
 from .methods.sae import SAE as SAE

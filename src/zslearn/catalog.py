@@ -12,6 +12,8 @@ class Method:
     class_name: str
     summary: str
     paper: str
+    by_names: bool = False
+    """Whether it knows a class without examples only by a name in the rows' own space."""
 
     @property
     def module(self) -> str:
@@ -26,6 +28,9 @@ DEFAULT_METHOD = "gaussian"
 
 _METHODS = (
     Method("gaussian", "Gaussian", "Closed-form generative model that tunes itself", "zslearn"),
+    Method("cosine", "Cosine", "The nearest class name", "Radford et al. 2021", by_names=True),
+    Method("logistic", "Logistic", "Logistic regression on examples and names", "", by_names=True),
+    Method("gda", "GDA", "Cosine plus a linear discriminant", "Wang et al. 2024", by_names=True),
     Method("meta-vgan", "MetaVGAN", "VAE-GAN meta-learned on disjoint classes", "Verma et al. 2021"),
     Method("a-czsl", "ACZSL", "Shared and private CVAEs with generative replay", "Ghosh 2021"),
     Method("meta-cvae", "MetaCVAE", "Meta-VGAN without its discriminator", "Verma et al. 2021"),

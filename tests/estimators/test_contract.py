@@ -17,7 +17,7 @@ from zslearn.catalog import METHODS
 from zslearn.core.encoder_id import EncoderId
 from zslearn.presets import presets_of
 
-pytestmark = pytest.mark.parametrize("method", METHODS)
+pytestmark = pytest.mark.parametrize("method", quick.LEARN_DESCRIPTIONS)
 
 DATA = make_dataset()
 TABLE, TRAIN, TEST = DATA.classes, DATA.train, DATA.test

@@ -11,7 +11,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from synthetic import make_dataset
 
 import zslearn as zs
-from zslearn.catalog import METHODS
 
 DATA = make_dataset()
 ALL_SEEN = make_dataset(seen=6, unseen=0, rows=15, noise=0.2)
@@ -124,7 +123,7 @@ def test_grid_search_over_a_pipeline_prefers_the_sensible_setting():
 
 
 @pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline], ids=["alone", "pipeline"])
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", quick.LEARN_DESCRIPTIONS)
 def test_every_method_is_scored_on_held_out_classes(method, wrap):
     X, y, folds = DATA.train.X, DATA.train.y, zs.ClassKFold(2)
     model = quick.create(method, DATA.classes, calibrate=False)

@@ -5,7 +5,6 @@ import pytest
 import quick
 from synthetic import make_dataset
 
-from zslearn.catalog import METHODS
 from zslearn.fitting.memory import StoredRows
 from zslearn.fitting.task import Task
 from zslearn.model.file import read_model
@@ -43,7 +42,7 @@ def test_without_memory_the_first_task_is_forgotten_unless_private_decoders_keep
     assert first_task_accuracy("a-czsl", memory="none") > 0.85
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", quick.LEARN_DESCRIPTIONS)
 def test_only_methods_with_an_episodic_memory_store_real_rows(method, tmp_path):
     unscaled = {"scaling": "none"}
     learn_all(method, quick.TINY, **unscaled).save(tmp_path / "model.zsl")

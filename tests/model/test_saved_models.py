@@ -73,8 +73,10 @@ if __name__ == "__main__":
     test = data.test.take(np.arange(0, 160, 10))
     CURRENT.mkdir(parents=True, exist_ok=True)
     for method in METHODS:
-        if not (path := CURRENT / f"{method}.zsl").exists():
-            model = quick.create(method, data.classes).fit(first).partial_fit(second)
+        if not list(FOLDER.glob(f"*/{method}.zsl")):
+            path = CURRENT / f"{method}.zsl"
+            by_names = {"shared_space": METHODS[method].by_names}
+            model = quick.create(method, data.classes, **by_names).fit(first).partial_fit(second)
             model.save(path)
             np.savez(
                 path.with_suffix(".npz"), X=test.X, y=test.y, probabilities=model.predict_proba(test)

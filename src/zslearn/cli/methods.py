@@ -30,9 +30,7 @@ def _describe(method: Method) -> None:
 
     model, presets = method.load()(), presets_of(method.name)
     paper, described = presets.pop("paper", {}), described_settings(type(model))
-    click.echo(
-        f"{method.name}: {method.summary} ({method.paper}). In Python, zs.{method.class_name}.\n"
-    )
+    click.echo(f"{method.name}: {method.summary}. In Python, zs.{method.class_name}.\n")
     for name, hint in sorted(settings_of(model).items()):
         published = f"; in the preset paper, {paper[name]}" if name in paper else ""
         echo_prose(f"{name} = {getattr(model, name)} ({wording_of(hint)}{published})", bold=True)
