@@ -39,6 +39,7 @@ from .methods.gda import GDA as GDA
 from .methods.logistic import Logistic as Logistic
 from .methods.meta_cvae import MetaCVAE as MetaCVAE
 from .methods.meta_vgan import MetaVGAN as MetaVGAN
+from .methods.multi_label import MultiLabel as MultiLabel
 from .methods.sae import SAE as SAE
 from .methods.se_gzsl import SEGZSL as SEGZSL
 from .methods.seq_cvae import SeqCVAE as SeqCVAE

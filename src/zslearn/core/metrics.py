@@ -43,6 +43,12 @@ def harmonic_mean(seen: float, unseen: float) -> float:
     return 0.0 if seen + unseen == 0 else 2 * seen * unseen / (seen + unseen)
 
 
+def micro_f1(marks: Array, predicted: Array) -> float:
+    """F1 over all pairs of a row and a label; 1 if neither side marks any."""
+    total = marks.sum() + predicted.sum()
+    return float(2 * (marks & predicted).sum() / total) if total else 1.0
+
+
 def best_of_sides(scores: Array, seen: Array) -> tuple[Array, Array, Array]:
     """Each row's best seen score minus its best unseen score, and the columns of those two."""
     rows = np.arange(len(scores))

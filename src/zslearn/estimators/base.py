@@ -82,6 +82,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
     streams: ClassVar[bool] = False
     """Whether `_learn` takes Dask arrays too, and checks the rows as it reads them."""
     needs_descriptions: ClassVar[bool] = True
+    needs_names: ClassVar[bool] = False  # in the space of the rows
     starts_from_names: ClassVar[bool] = False
     learns_from_unlabelled: ClassVar[bool] = False
     unsaved_settings: ClassVar[tuple[str, ...]] = ()  # these belong to a machine, not to a model

@@ -7,7 +7,6 @@ from typing import ClassVar
 import numpy as np
 
 from zslearn.core.classes import ClassTable
-from zslearn.core.errors import InputError
 from zslearn.core.types import Array, Json
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.fitting.task import Learned, Task
@@ -41,9 +40,8 @@ class KeptRows:
 class NameClassifier(ZeroShotClassifier):
     """A subclass supplies `_logits`. Its probabilities are its own: nothing is calibrated."""
 
-    needs_names: ClassVar[bool] = True
     keeps_rows: ClassVar[bool] = True
-    starts_from_names = True
+    starts_from_names = needs_names = True
     initial_state = None
 
     @abstractmethod
@@ -55,11 +53,6 @@ class NameClassifier(ZeroShotClassifier):
 
     def _learn(self, state: KeptRows | None, task: Task) -> KeptRows:
         view = next((view for view in task.views if view.parts), View(0, task.X.shape[1]))
-        if self.needs_names and not view.parts:
-            raise InputError(
-                f"{self.name} compares rows with the class names, so one encoder must read both. "
-                "Give texts or photos, or set shared_space=True if your own vectors do share a space."
-            )
         kept = slice(None if self.keeps_rows else 0)
         weights = np.ones(len(task.y)) if task.weights is None else task.weights
         columns = [UNIT(task.X[kept, view.columns]).astype(np.float32), task.y[kept], weights[kept]]

@@ -14,7 +14,7 @@ from zslearn.encoders.inputs import Found, Unencoded, as_inputs, examples_for
 from zslearn.estimators.labels import checked_weights, is_labelled
 from zslearn.estimators.state import Fit
 from zslearn.fitting.task import Task, relative_weights
-from zslearn.fitting.views import views_of
+from zslearn.fitting.views import View, views_of
 
 _NO_LABELS = np.empty(0, str)
 
@@ -82,12 +82,21 @@ def require_learnable(task: Task, method: Any) -> None:
                 "" if task.number else " The methods gaussian and cosine can start from names alone."
             )
             raise InputError(f"There are no examples to learn from.{remedy}")
-        if not any(view.parts for view in task.views):
-            raise InputError(
-                "There are no examples to learn from, and the class names cannot stand in: that "
-                "needs one encoder that reads both the inputs and the names. Feature columns have "
-                "none, nor has an encoder of images alone. Give examples, texts or photos; or, if "
-                "your class vectors and rows do share a space, set shared_space=True."
-            )
+        require_names(task.views)
+    if method.needs_names and not any(view.parts for view in task.views):
+        raise InputError(
+            f"{method.name} compares rows with the class names, so one encoder must read both. "
+            "Give texts or photos, or set shared_space=True if your own vectors do share a space."
+        )
     if not method.streams:
         require_finite(task.X)
+
+
+def require_names(views: tuple[View, ...]) -> None:
+    if not any(view.parts for view in views):
+        raise InputError(
+            "There are no examples to learn from, and the class names cannot stand in: that needs one "
+            "encoder that reads both the inputs and the names. Feature columns have none, nor has an "
+            "encoder of images alone. Give examples, texts or photos; or, if your class vectors and "
+            "rows do share a space, set shared_space=True."
+        )

@@ -1,6 +1,6 @@
 """Estimators by method name, new or from a file."""
 
-from typing import Any
+from typing import Any, cast
 
 from zslearn.catalog import METHODS, unknown_method
 from zslearn.core.errors import InputError, ModelFileError
@@ -9,6 +9,7 @@ from zslearn.core.names import with_suggestion
 from zslearn.data.classes import Classes
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.estimators.settings import check_settings
+from zslearn.model import multi_label
 from zslearn.model.file import read_model
 from zslearn.presets import preset_settings
 
@@ -58,9 +59,14 @@ def load(path: PathLike) -> ZeroShotClassifier:
     Returns
     -------
     ZeroShotClassifier
+        Or a `MultiLabel`, if the file holds one.
     """
     file = read_model(path)
     method = file.fields["method"]
+    if method == multi_label.METHOD:
+        from zslearn.methods.multi_label import MultiLabel
+
+        return cast(ZeroShotClassifier, MultiLabel._from_file(file))
     if method not in METHODS:
         raise ModelFileError(
             f"{path} holds a {method!r} model, which this zslearn lacks. Upgrade zslearn, or use "

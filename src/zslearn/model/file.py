@@ -14,6 +14,7 @@ from zslearn.core.arrays import section
 from zslearn.core.errors import ModelFileError
 from zslearn.core.files import PathLike, replacing
 from zslearn.core.types import Array, Arrays, Json
+from zslearn.model import multi_label
 from zslearn.model.migration import upgrade_format_1
 from zslearn.model.predictor import Predictor
 
@@ -31,7 +32,12 @@ class ModelFile:
 
     @property
     def predictor(self) -> Predictor:
-        return Predictor.unpack(self.fields["predictor"], section("predictor", self.arrays))
+        kind = (
+            multi_label.MultiLabelPredictor
+            if self.fields["method"] == multi_label.METHOD
+            else Predictor
+        )
+        return kind.unpack(self.fields["predictor"], section("predictor", self.arrays))
 
 
 def write_model(path: PathLike, fields: Json, arrays: Arrays) -> str:
