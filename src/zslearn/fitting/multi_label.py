@@ -21,7 +21,7 @@ _MOST_PAIRS = 200_000
 # standard score, that score, and a constant. A label with no examples has only the last two.
 _PRIOR = np.array([7.0, -0.7, 1.5, -4.5])
 _NAME_PRIOR = np.array([1.5, -4.5])
-_RELATIVE_SPREAD = 0.4  # of each coefficient around that prior
+_SPREADS, _NAME_SPREADS = np.array([3.0, 0.7, 1.0, 2.0]), np.array([0.2, 0.4])  # around those
 _PRIOR_F1, _PRIOR_ROWS = 0.4, 30
 
 
@@ -51,14 +51,16 @@ def fit_labels(X: Array, Y: Array, names: Array, name_spread: float) -> LabelMod
     scored = np.random.default_rng(0).permutation(count)[: _MOST_PAIRS // len(seen) + 1]
     pairs = Y.sum(axis=0) > Y[scored]  # a label that only this row has would not be seen without it
     marks, name_scores = Y[scored][pairs], by_name[scored][pairs]
-    (slope, offset), threshold = _logistic(np.c_[name_scores, np.ones(len(marks))], marks, _NAME_PRIOR)
+    (slope, offset), threshold = _logistic(
+        np.c_[name_scores, np.ones(len(marks))], marks, _NAME_PRIOR, _NAME_SPREADS
+    )
     model = LabelModel(slope * names, slope * name_bias + offset, np.full(len(seen), threshold))
     if not seen.any():
         return model
 
     weight, bias, held_out = _ridge(rows, Y, by_name, scored)
     terms = np.c_[held_out[0][pairs], held_out[1][pairs], name_scores, np.ones(len(marks))]
-    coefficients, cut = _logistic(terms, marks, _PRIOR)
+    coefficients, cut = _logistic(terms, marks, _PRIOR, _SPREADS)
     share = count**2 / (count**2 + _ROWS_OF_A_HALF_SHARE**2)
     *slopes, offset = share * coefficients + (1 - share) * np.array([0, 0, slope, offset])
     model.weight[:, seen] = np.stack([*weight, names[:, seen]], axis=-1) @ slopes
@@ -85,13 +87,11 @@ def _ridge(rows: Array, Y: Array, by_name: Array, scored: Array) -> tuple[Array,
     return (axes * gains) @ moments, means, targets[:, scored] - errors
 
 
-def _logistic(terms: Array, marks: Array, prior: Array) -> tuple[Array, float]:
+def _logistic(terms: Array, marks: Array, prior: Array, spreads: Array) -> tuple[Array, float]:
     """The likeliest coefficients under a Gaussian prior, and the threshold for the best F1."""
 
-    variances = np.square(_RELATIVE_SPREAD * (1 + np.abs(prior)))
-
     def loss(coefficients: Array) -> tuple[float, Array]:
-        odds, gap = terms @ coefficients, (coefficients - prior) / variances
+        odds, gap = terms @ coefficients, (coefficients - prior) / spreads**2
         value = np.logaddexp(0, odds).sum() - odds @ marks + gap @ (coefficients - prior) / 2
         return value, (expit(odds) - marks) @ terms + gap
 
