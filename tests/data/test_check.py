@@ -47,7 +47,7 @@ def test_every_problem_is_listed(folder):
     result = check("a.npz", "--classes", "classes.csv", "--test", "b.npz")
     assert result.exit_code == 2
     for expected in (
-        *("'dogg' (did you mean 'dog'?)", "'emu'", "1 of the examples have no label", "width 3"),
+        *("'dogg' (did you mean 'dog'?)", "'emu'", "1 with no label", "width 3"),
         *("row 1, column 0", "row 3, column 1", "no examples are 'dog', 'fox', 'griffin'"),
     ):
         assert expected in result.stdout

@@ -27,7 +27,7 @@ def command(blank_table: Path | None, **reading: Any) -> None:
     """
     from zslearn.data.checks import check_dataset, write_blank_classes
 
-    findings = check_dataset(**reading, need_classes=False)
+    findings = check_dataset(**reading)
     facts: dict[str, object] = dict(findings.read)
     if counts := findings.seen.values():
         each = f"{min(counts):,}" + (f" to {max(counts):,}" if min(counts) < max(counts) else "")
@@ -49,7 +49,6 @@ def command(blank_table: Path | None, **reading: Any) -> None:
         click.echo(f"Wrote {blank_table}. Describe each class there, and add the unseen ones.")
     if count := len(findings.problems):
         raise InputError(f"{count:,} problem{'s' * (count > 1)} to fix.")
-    if "Classes" in facts:
-        click.echo("No problems found.")
-    elif not blank_table:
-        click.echo("No class table yet: give one with --classes, or start one with --blank-table.")
+    click.echo("No problems found.")
+    if "Classes" not in facts and not blank_table:
+        click.echo("The labels are the classes. To describe them or add others, see --blank-table.")

@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from zslearn.cli.options import together
+from zslearn.cli.terminal import echo_facts
 
 if TYPE_CHECKING:
     from zslearn.core.dataset import Dataset
+    from zslearn.data.datasets import FoundDataset
+    from zslearn.model.predictor import Predictor
 
 PATH = click.Path(path_type=Path)
 
@@ -47,8 +50,15 @@ name_column_option = click.option(
     "--name-column", metavar="NAME", help="The class table's column of class names."
 )
 
-dataset_options = together(
-    click.argument("data", nargs=-1, required=True, type=PATH),
+unlabelled_option = click.option(
+    "--unlabelled",
+    multiple=True,
+    type=PATH,
+    metavar="INPUT",
+    help="Inputs with no labels, to learn from too. May be repeated.",
+)
+
+reading_options = together(
     click.option("--classes", type=PATH, help="The class table, or a splits .mat file."),
     click.option("--encoder", help="The model for images or texts: a hub name or a folder."),
     click.option(
@@ -57,6 +67,12 @@ dataset_options = together(
     ),
     name_column_option,
     example_options,
+)
+"""Adds the keywords of `read_task`, and `description_encoder`."""
+
+dataset_options = together(
+    click.argument("data", nargs=-1, required=True, type=PATH),
+    reading_options,
     click.option("--test-labels", type=PATH, help="As --labels, for test examples."),
 )
 """Adds `data` and the keywords of `load_dataset`."""
@@ -67,3 +83,31 @@ def load_dataset(data: Any, test: Any = None, **options: Any) -> "Dataset":
     from zslearn.data.datasets import read_dataset
 
     return read_dataset(data, test=test or None, **options)
+
+
+def read_task(
+    data: Any, classes: Path | None, known: "Predictor | None" = None, **options: Any
+) -> "FoundDataset":
+    """Read examples, classes and unlabelled inputs, any of which may be absent. Nothing is encoded.
+
+    They are read as the `known` model's own were. The options are those of `find_dataset`.
+    """
+    from zslearn.core.problems import FileProblems
+    from zslearn.data.datasets import find_dataset
+    from zslearn.data.layout import Layout
+
+    if known:
+        options |= {"like": known.classes, "expected": Layout().expecting(known).expected}
+    task = find_dataset(data, classes, need_test=False, **options)
+    if task.problems:
+        raise FileProblems(task.problems)
+    task.test = None
+    return task
+
+
+def echo_account(task: "FoundDataset") -> None:
+    """Say what was read: which column was which, and what describes the classes."""
+    from zslearn.data.checks import account
+
+    echo_facts(dict(account(task)))
+    click.echo()

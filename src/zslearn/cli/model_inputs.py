@@ -46,7 +46,7 @@ def find_for_model(
     **columns: Any,
 ) -> Found:
     """Never lets the default encoder stand in for an unknown one that has the same width."""
-    layout = Layout(**columns, expected_columns=predictor.columns or predictor.roles.inputs)
+    layout = Layout(**columns).expecting(predictor)
     found = find_examples(list(paths), layout, labels, encoder)
     if not isinstance(found, Examples):
         require_encoder(encoder)

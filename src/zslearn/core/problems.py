@@ -18,14 +18,20 @@ class FileProblems(InputError):
         self.problems = list(problems)
 
     def __str__(self) -> str:
-        hidden = len(self.problems) - _MOST_SHOWN
-        rest = [f"`zslearn check` lists {hidden} more."] if hidden > 0 else []
-        return "\n".join(self.problems[:_MOST_SHOWN] + rest)
+        return "\n".join(self.problems)
+
+
+def summed(problems: Sequence[str]) -> list[str]:
+    """The first few problems of one kind, and a line that counts the rest."""
+    hidden = len(problems) - _MOST_SHOWN
+    return (
+        [*problems[:_MOST_SHOWN], f"{hidden:,} more are like these."] if hidden > 1 else list(problems)
+    )
 
 
 def refuse(path: Path, problems: Sequence[str]) -> None:
     if problems:
-        raise FileProblems([f"{path}: {problem}" for problem in problems])
+        raise FileProblems([f"{path}: {problem}" for problem in summed(problems)])
 
 
 @contextmanager

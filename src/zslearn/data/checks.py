@@ -1,30 +1,32 @@
 """Checking a data set before any encoding or training."""
 
 import warnings
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from zslearn.core.classes import ClassTable
+from zslearn.core.classes import ClassTable, Part
+from zslearn.core.dataset import Examples
 from zslearn.core.errors import InputError, ZslearnWarning, listing
 from zslearn.core.features import require_finite, row_chunks
 from zslearn.core.files import PathLike, require_writable
-from zslearn.core.limits import FEWEST_CLASSES_TO_HOLD_OUT, MAX_MAGNITUDE
-from zslearn.core.names import as_name
-from zslearn.core.problems import naming
+from zslearn.core.limits import FEWEST_CLASSES_TO_HOLD_OUT, MAX_MAGNITUDE, require_room
+from zslearn.core.problems import summed
 from zslearn.core.progress import progress
 from zslearn.core.types import Array
 from zslearn.data.datasets import FoundDataset, find_dataset
 from zslearn.data.descriptions import NAME_PART
 from zslearn.data.examples import Source
+from zslearn.data.labels import label_counts
 from zslearn.encoders.inputs import Found, Unencoded
 from zslearn.tables.spreadsheet import write_table
 
 _NEGLIGIBLE_SPREAD = 1e-8
-_MOST_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -69,29 +71,36 @@ def check_dataset(
         found = find_dataset(data, classes, **options)
     notes = [str(warning.message) for warning in caught if warning.category is ZslearnWarning]
 
-    sets = {"Examples": found.train, "Test examples": found.test}
-    present = {title: examples for title, examples in sets.items() if examples is not None}
-    read = {title: _summary(examples) for title, examples in present.items()}
-    for title, examples in present.items():
-        _check_content(found, title, examples)
+    for title, examples in (("Examples", found.train), ("Test examples", found.test)):
+        found.problems += summed(list(_content_problems(title, examples))) if examples else []
         if isinstance(examples, Unencoded) and (empty := examples.items.count("")):
             notes.append(f"{title}: {empty:,} of the texts are empty, so their vectors mean nothing.")
-    items = [set(s.items) for s in present.values() if isinstance(s, Unencoded)]
+    items = [set(part.items) for part in (found.train, found.test) if isinstance(part, Unencoded)]
     if len(items) == 2 and (shared := sorted(items[0] & items[1])):
         notes.append(f"These test examples are training examples too: {listing(shared, 3)}.")
 
     table = found.outline
-    seen, unseen = _counts(found.train, table), []
-    if table is not None:
-        read |= _table_summary(table)
-        if seen:
-            unseen = [name for name in table.names if name not in seen]
+    seen, tested = label_counts(found.train, table), label_counts(found.test, table)
+    unseen = [name for name in table.names if name not in seen] if table and seen else []
+    if table:
         notes += _description_warnings(table, np.array([name in seen for name in table.names]))
-        tested = _counts(found.test, table)
         if tested and (untested := [name for name in table.names if name not in tested]):
             notes.append(f"These classes have no test examples, so no score: {listing(untested)}.")
-    labels = dict.fromkeys(name for examples in present.values() for name in _counts(examples, table))
-    return Findings(read, seen, unseen, found.problems, list(dict.fromkeys(notes)), list(labels))
+    if isinstance(found.train, Examples):
+        with found.reading():
+            require_room(len(table or seen), found.train.X.shape[1])
+    notes = list(dict.fromkeys(notes))
+    return Findings(account(found), dict(seen), unseen, found.problems, notes, list(seen | tested))
+
+
+def account(found: FoundDataset) -> dict[str, str]:
+    """What was read, and how: a line under each title."""
+    parts = {"Examples": found.train, "Test examples": found.test, "Unlabelled": found.unlabelled}
+    lines = {title: _summary(part) for title, part in parts.items() if part is not None} | found.notes
+    if table := found.outline:
+        described = "; ".join(map(partial(_part_summary, table), table.parts, table.part_slices))
+        lines |= {"Classes": f"{len(table):,}", "Described by": described}
+    return lines
 
 
 def write_blank_classes(names: list[str], path: PathLike) -> None:
@@ -105,63 +114,45 @@ def write_blank_classes(names: list[str], path: PathLike) -> None:
     write_table(path, [("class", "description"), *((name, None) for name in names)])
 
 
-def _counts(examples: Found | None, table: ClassTable | None) -> dict[str, int]:
-    """Examples of each class, under the table's spelling where it has the class."""
-    counts: dict[str, int] = {}
-    if examples is not None and examples.y is not None:
-        for label, count in zip(*np.unique(examples.y, return_counts=True), strict=True):
-            row = table.find(label) if table else None
-            if name := as_name(label) if table is None or row is None else table.names[row]:
-                counts[name] = counts.get(name, 0) + int(count)
-    return counts
-
-
 def _summary(examples: Found) -> str:
     if isinstance(examples, Unencoded):
-        first = f", such as {examples.items[0][:80]!r}" if len(examples) else ""
-        return f"{len(examples):,} {examples.kind}s{first}"
-    columns = f": {listing(examples.columns)}" if examples.columns else ""
-    source = f", from {examples.encoder}" if examples.encoder else ""
-    return f"{len(examples):,} vectors of width {examples.X.shape[1]:,}{source}{columns}"
+        text = f"{examples.kind}s" + (f", such as {examples.items[0][:80]!r}" if examples else "")
+    else:
+        text = f"vectors of width {examples.X.shape[1]:,}" + f", from {examples.encoder}" * bool(
+            examples.encoder
+        )
+    blank = 0 if examples.y is None else np.count_nonzero(examples.y == "")
+    return f"{len(examples):,} {text}" + f"; {blank:,} with no label" * bool(blank)
 
 
-def _table_summary(table: ClassTable) -> dict[str, str]:
-    parts = []
-    for part, span in zip(table.parts, table.part_slices, strict=True):
-        if part.kind == "text":
-            parts.append("their names" if part.name == NAME_PART else f"text in {part.name!r}")
-        else:
-            names = f" ({listing(table.attributes[span], 5)})" if table.attributes else ""
-            kind = part.kind if part.width > 1 else "attribute"
-            parts.append(f"{part.width:,} {kind}{names}")
-    return {"Classes": f"{len(table):,}", "Described by": "; ".join(parts)}
+def _part_summary(table: ClassTable, part: Part, span: slice) -> str:
+    if part.kind == "text":
+        return "their names" if part.name == NAME_PART else f"text in {part.name!r}"
+    names = f" ({listing(table.attributes[span], 5)})" if table.attributes else ""
+    return f"{part.width:,} {part.kind if part.width > 1 else 'attribute'}{names}"
 
 
-def _check_content(found: FoundDataset, title: str, examples: Found) -> None:
-    if not isinstance(examples, Unencoded):
-        X, bad = examples.X, []
-        for chunk in row_chunks(*X.shape):
-            usable = np.abs(X[chunk], dtype=np.float64) <= MAX_MAGNITUDE
-            bad += (chunk.start + np.flatnonzero(~usable.all(axis=1))).tolist()
-        for row in bad[:_MOST_ROWS]:
-            with found.noting_problems(), naming(title):
-                require_finite(X[row : row + 1], row)
-        if len(bad) > _MOST_ROWS:
-            found.problems.append(f"{title}: {len(bad) - _MOST_ROWS:,} more rows are like these.")
+def _content_problems(title: str, examples: Found) -> Iterator[str]:
+    if isinstance(examples, Examples):
+        for chunk in row_chunks(*examples.X.shape):
+            usable = np.abs(examples.X[chunk], dtype=np.float64) <= MAX_MAGNITUDE
+            for row in chunk.start + np.flatnonzero(~usable.all(axis=1)):
+                yield f"{title}: {_refusal(require_finite, examples.X[row : row + 1], row)}"
     elif examples.kind == "image":
         from zslearn.encoders.pictures import read_picture
 
-        def problem(path: str) -> str:
-            try:
-                read_picture(Path(path), least_side=32)
-            except InputError as error:
-                return str(error)
-            return ""
-
         with progress("Opening images", len(examples)) as advance, ThreadPoolExecutor(4) as pool:
-            for text in pool.map(problem, examples.items):
-                found.problems += [text] if text else []
+            for text in pool.map(lambda path: _refusal(read_picture, Path(path), 32), examples.items):
+                yield from filter(None, [text])
                 advance(1)
+
+
+def _refusal(check: Callable[..., object], *arguments: object) -> str:
+    try:
+        check(*arguments)
+    except InputError as error:
+        return str(error)
+    return ""
 
 
 def _description_warnings(table: ClassTable, seen: Array) -> list[str]:

@@ -19,7 +19,7 @@ from zslearn.data.vectors import examples_in
 from zslearn.encoders.inputs import Encoder
 from zslearn.tables import suffixes
 
-Classes: TypeAlias = ClassTable | PathLike | Iterable[Any]
+Classes: TypeAlias = ClassTable | Descriptions | PathLike | Iterable[Any]
 """A table, its file, or a list of names, a dict or a data frame."""
 
 
@@ -62,16 +62,13 @@ def read_classes(
 
 
 def find_classes(
-    source: Classes,
-    *,
-    like: ClassTable | None = None,
-    name_column: str | None = None,
-    decimal: str | None = None,
-    labels: Iterable[str] = (),
+    source: Classes, *, like: ClassTable | None = None, labels: Iterable[object] = (), **options: Any
 ) -> ClassTable | Descriptions:
     """Read as much as needs no encoder. `labels` are classes that the table should hold."""
-    if isinstance(source, ClassTable):
+    if isinstance(source, ClassTable | Descriptions):
         return source
+    layout, labels = Layout(**options), list(map(as_name, labels))
+    name_column, decimal = layout.name_column, layout.decimal
     if not isinstance(source, str | os.PathLike):
         from zslearn.data.class_columns import describe
         from zslearn.tables.in_memory import table_of

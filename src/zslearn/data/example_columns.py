@@ -26,8 +26,8 @@ def examples_from(table: Table, layout: Layout, kind: str | None = None) -> Foun
     named = [*chosen[0], *chosen[1], layout.label_column, layout.id_column]
     table = with_example_header(table, [str(name) for name in named if name])
     inputs, ignored = ([table.named(name) for name in names] for names in chosen)
-    if not inputs and layout.expected_columns and set(layout.expected_columns) <= set(table.names):
-        inputs = [table.named(name) for name in layout.expected_columns]
+    if not inputs and set(layout.expected.inputs) <= set(table.names):
+        inputs = [table.named(name) for name in layout.expected.inputs]
     label, identifier = (
         None if name is None else table.named(name) for name in (layout.label_column, layout.id_column)
     )

@@ -77,13 +77,6 @@ def find_examples(
     return replace(found, y=read_labels(Path(labels), len(found), layout)) if labels else found
 
 
-def expecting(earlier: Found | None, layout: Layout) -> Layout:
-    """The layout for more examples like these."""
-    return (
-        replace(layout, expected_columns=earlier.columns) if isinstance(earlier, Examples) else layout
-    )
-
-
 def as_paths(source: Source) -> list[Path]:
     is_one = isinstance(source, str) or hasattr(source, "columns") or not isinstance(source, Iterable)
     return [
@@ -95,7 +88,7 @@ def _read_files(files: list[tuple[Path, str]], layout: Layout, kind: str | None)
     first = _read_file(*files[0], layout, kind)
     yield first
     for file in files[1:]:
-        yield _read_file(*file, expecting(first, layout), kind)
+        yield _read_file(*file, layout.expecting(first), kind)
 
 
 def _read_file(path: Path, folder_label: str, layout: Layout, kind: str | None) -> Found:

@@ -1,16 +1,24 @@
-"""Labels that come in a file of their own."""
+"""Where labels come from besides a column, and whether they fit the classes."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from zslearn.core.errors import InputError, listing
+from zslearn.core.classes import ClassTable
+from zslearn.core.errors import InputError, listing, warn
+from zslearn.core.names import as_name, name_key, with_suggestion
 from zslearn.core.problems import naming, require_readable
 from zslearn.core.types import Array
 from zslearn.data.layout import Layout
 from zslearn.data.variables import pick, read_variables
 from zslearn.data.vectors import LABEL_NAMES, as_labels
+from zslearn.encoders.inputs import Found, Unencoded
 from zslearn.tables import headers, suffixes
+
+_MOST_LABELS = 10
 
 
 def read_labels(path: Path, rows: int, layout: Layout) -> Array:
@@ -53,3 +61,59 @@ def _from_table(path: Path, rows: int, layout: Layout) -> Array:
     if not table.has_header and len(labels) == rows + 1 and labels[0] not in labels[1:]:
         del labels[0]
     return np.array(labels, dtype=str)
+
+
+def labelled_by_folder(examples: Found, tables: Sequence[ClassTable]) -> Found:
+    """Files with no labels take those of their folders, if each folder is named after a class."""
+    if isinstance(examples, Unencoded) and examples.kind == "image":
+        folders = [Path(path).absolute().parent.name for path in examples.items]
+        if not _unknown(set(folders), tables) if tables else len(set(folders)) > 1:
+            return replace(examples, y=np.array(folders))
+    return examples
+
+
+def label_counts(examples: Found | None, table: ClassTable | None = None) -> Counter[str]:
+    """The examples of each class, under the table's spelling where it has the class."""
+    counts: Counter[str] = Counter()
+    if examples and examples.y is not None:
+        for label, count in zip(*np.unique(examples.y, return_counts=True), strict=True):
+            row = table.find(label) if table else None
+            counts[as_name(label) if table is None or row is None else table.names[row]] += int(count)
+    del counts[""]
+    return counts
+
+
+def label_problems(examples: Found, tables: Sequence[ClassTable], first_fit: bool) -> list[str]:
+    """Every label must be in one of `tables`, if there are any."""
+    labels = label_counts(examples)
+    if examples and not labels:
+        remedy = "Name their column with --label-column, or their file with --labels."
+        if isinstance(examples, Unencoded) and examples.kind == "image":
+            remedy = "Put the images in one folder for each class, or give a table with --labels."
+        return [f"The examples have no labels. {remedy} Inputs that have none go after --unlabelled."]
+    if not tables or not (missing := _unknown(labels, tables)):
+        return []
+    names = [name for table in tables for name in table.names]
+    shown = ", ".join(with_suggestion(label, names) for label in missing[:_MOST_LABELS])
+    rest = f" and {len(missing) - _MOST_LABELS:,} more" * (len(missing) > _MOST_LABELS)
+    problem = f"No description for {shown}{rest}. Add each to the class table, or fix its spelling."
+    if set(missing) <= set(tables[0].attributes or ()):
+        problem += " The class table has a column for each class: it needs a row for each."
+    elif len(missing) == len(labels) > 1:
+        problem += " If another column of the class table has the names, give --name-column."
+    seen = label_counts(examples, tables[0])
+    if first_fit and (unseen := [name for name in names if name not in seen]):
+        problem += f" The classes with no examples are {listing(unseen)}."
+    return [problem]
+
+
+def _unknown(labels: Iterable[str], tables: Sequence[ClassTable]) -> list[str]:
+    return [label for label in labels if all(table.find(label) is None for table in tables)]
+
+
+def warn_of_conflicts(examples: Found | None) -> None:
+    if isinstance(examples, Unencoded) and examples.y is not None:
+        pairs = dict.fromkeys(zip(examples.items, map(name_key, examples.y.astype(str)), strict=True))
+        uses = Counter(item for item, label in pairs if item and label)
+        if torn := [item[:80] for item, labels in uses.items() if labels > 1]:
+            warn(f"These {examples.kind}s each come under two labels or more: {listing(torn, 3)}.")

@@ -1,21 +1,39 @@
-"""The options that say how a table of examples is laid out."""
+"""The options that say how tables are laid out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from zslearn.core.dataset import ColumnRoles
 
 
 @dataclass(frozen=True)
 class Layout:
     """Each option settles something that is otherwise found from the table itself.
 
-    `input_columns` names the columns to classify by: texts (joined, if several), image paths or
-    features. `decimal` is "." or ",". In a table with no header, the columns are "1", "2", ...
-    `expected_columns` are a model's features: a table that has them all is read by them.
+    In a table with no header, the columns are "1", "2", ... `expected` are the columns that a model
+    or earlier examples were read from. Where a command has `several_tables`, `header` holds only
+    for those that leave it open.
     """
 
     label_column: str | None = None
     input_columns: str | Sequence[str] = ()
     id_column: str | None = None
     ignore_columns: str | Sequence[str] = ()
+    name_column: str | None = None
+    ignore_class_columns: str | Sequence[str] = ()
+    first_label: int | None = None
     decimal: str | None = None
-    expected_columns: Sequence[str] | None = None
+    header: bool | None = None
+    several_tables: bool = False
+    expected: ColumnRoles = ColumnRoles()
+
+    def expecting(self, earlier: object) -> "Layout":
+        """The layout for more inputs like those of a predictor or of some examples."""
+        roles = getattr(earlier, "roles", self.expected)
+        return replace(
+            self, expected=replace(roles, inputs=getattr(earlier, "columns", 0) or roles.inputs)
+        )
+
+
+def as_list(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

@@ -1,5 +1,7 @@
 """Which kind of file each extension means."""
 
+from pathlib import Path
+
 ARRAYS = frozenset({".npy", ".npz", ".mat", ".h5", ".hdf5"})
 DELIMITED = frozenset({".csv", ".tsv", ".tab", ".txt", ".dat", ".data"})
 WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"})
@@ -12,3 +14,7 @@ IMAGES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".avif"}
     | {".jp2", ".ppm", ".pgm", ".pbm", ".heic", ".heif", ".dng", ".cr2", ".nef", ".arw"}
 )
+
+
+def of(path: Path) -> str:
+    return path.suffix.lower()
