@@ -15,6 +15,7 @@ COMMANDS = {
     "fit": "Learn a model from examples and class descriptions.",
     "predict": "Classify images, texts or feature vectors.",
     "learn": "Add examples, classes or both to a model.",
+    "serve": "Answer texts, images and vectors over HTTP.",
     "evaluate": "Measure and compare methods.",
     "reproduce": "Run a paper's tables beside its published figures.",
     "embed": "Turn images or texts into feature vectors.",

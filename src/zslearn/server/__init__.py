@@ -1,0 +1,1 @@
+"""HTTP: `serve` answers with a saved model, and `labelling` is the page that makes one."""

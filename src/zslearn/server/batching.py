@@ -1,0 +1,64 @@
+"""Requests that arrive while the model is busy are answered together."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Sized
+from concurrent.futures import ThreadPoolExecutor
+from typing import Generic, TypeVar
+
+Job = TypeVar("Job", bound=Sized)
+Result = TypeVar("Result")
+
+
+class Overloaded(Exception):
+    """Too many jobs are waiting."""
+
+
+class Batcher(Generic[Job, Result]):
+    """Runs `work` on one thread, a batch of jobs at a time. A lone job never waits for company.
+
+    A batch takes no more jobs once their lengths add up to `batch_size`.
+    """
+
+    def __init__(
+        self, work: Callable[[list[Job]], list[Result]], batch_size: int, most_waiting: int
+    ) -> None:
+        self._work, self._batch_size, self._most_waiting = work, batch_size, most_waiting
+        self._waiting: deque[tuple[Job, asyncio.Future[Result]]] = deque()
+        self._thread = ThreadPoolExecutor(1)
+
+    async def __call__(self, job: Job) -> Result:
+        if len(self._waiting) >= self._most_waiting:
+            raise Overloaded
+        future = asyncio.get_running_loop().create_future()
+        self._waiting.append((job, future))
+        self._thread.submit(self._run_batch)
+        result: Result = await future
+        return result
+
+    def _run_batch(self) -> None:
+        jobs, futures, size = [], [], 0
+        while self._waiting and size < self._batch_size:
+            job, future = self._waiting.popleft()
+            jobs.append(job)
+            futures.append(future)
+            size += len(job)
+        if jobs:
+            futures[0].get_loop().call_soon_threadsafe(_deliver, futures, self._outcomes(jobs))
+
+    def _outcomes(self, jobs: list[Job]) -> list[Result | Exception]:
+        """A job that fails takes no other with it."""
+        try:
+            return list(self._work(jobs))
+        except Exception as error:
+            return [error] if len(jobs) == 1 else [self._outcomes([job])[0] for job in jobs]
+
+
+def _deliver(futures: list[asyncio.Future[Result]], outcomes: list[Result | Exception]) -> None:
+    for future, outcome in zip(futures, outcomes, strict=True):
+        if future.cancelled():
+            continue
+        if isinstance(outcome, Exception):
+            future.set_exception(outcome)
+        else:
+            future.set_result(outcome)
