@@ -87,3 +87,19 @@ def test_data_frames_are_joined_by_their_column_names():
 def test_vectors_without_names_are_refused():
     with pytest.raises(zs.InputError, match=r"zs.ClassTable\(names, vectors\)"):
         zs.Gaussian(np.eye(3)).fit(np.eye(3), [0, 1, 2])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("A", "A-"), ("10", "-10"), ("1. Notice", "2. Notice"), ("x 1", "x -1")]
+)
+def test_a_sign_or_another_number_makes_another_class(old, new):
+    merged = zs.ClassTable([old], [[1]]).merged(zs.ClassTable([new], [[2]]))
+    assert (merged.names, merged.vectors.tolist()) == ((old, new), [[1], [2]])
+
+
+def test_codes_follow_their_classes_and_one_that_two_classes_claim_matches_neither():
+    table = zs.ClassTable(["refund", "late"], np.eye(2), codes=[0, 1]).take([1, 0])
+    table = zs.ClassTable.from_json(table.to_json(), table.vectors)
+    assert table.labels[table.rows([0, 1, 0])].tolist() == ["refund", "late", "refund"]
+    merged = table.merged(zs.ClassTable(["lost", "new"], np.eye(2), codes=[1, 2]))
+    assert [merged.find(code) for code in (0, 1, 2)] == [1, None, 3]

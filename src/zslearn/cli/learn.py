@@ -85,6 +85,15 @@ def _learned(
     echo_account(task)
     if isinstance(task.train, Unencoded) or isinstance(task.unlabelled, Unencoded):
         require_encoder(for_examples)
+    elif (
+        task.train
+        and task.train.columns
+        and known.encoder
+        and task.train.X.shape[1] != known.head.width
+    ):
+        raise InputError(
+            f"{data[0]} holds no {known.encoder.kind}s. A table of classes goes after --classes."
+        )
     more = read_classes(task.classes, like=known.classes, encoder=for_classes) if task.classes else None
     examples, pile = (
         encoded(part, for_examples) if part else None for part in (task.train, task.unlabelled)

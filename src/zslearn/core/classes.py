@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -18,7 +18,7 @@ from zslearn.core.encoder_id import (
 from zslearn.core.errors import InputError, listing
 from zslearn.core.features import frame_columns
 from zslearn.core.limits import MAX_CLASSES, MAX_WIDTH, require_within
-from zslearn.core.names import as_name, name_key, with_suggestion
+from zslearn.core.names import as_name, name_key, numbered_apart, with_suggestion
 from zslearn.core.types import Array, Json
 
 ClassTexts: TypeAlias = Mapping[str, Sequence[str]]
@@ -31,6 +31,8 @@ class Part:
     name: str
     kind: Literal["attributes", "categories", "text"]
     width: int
+    units: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """Each attribute's unit as its table wrote it, such as "kg" or "", where that is known."""
 
 
 _NO_DESCRIPTION = Part("no description", "attributes", 1)
@@ -53,6 +55,8 @@ class ClassTable:
         The text encoder that made the text parts.
     texts : sequence of dict, optional
         For each class, the sentences behind its text parts, by the name of the part.
+    codes : iterable of str or int, optional
+        For each class, a number or id that labels may use in place of its name.
 
     Attributes
     ----------
@@ -72,6 +76,7 @@ class ClassTable:
     parts: tuple[Part, ...]
     encoder: EncoderId | None
     texts: tuple[ClassTexts, ...]
+    codes: tuple[str, ...]
     labels: Array
 
     def __init__(
@@ -83,6 +88,7 @@ class ClassTable:
         parts: Sequence[Part] = (),
         encoder: EncoderId | None = None,
         texts: Sequence[ClassTexts] = (),
+        codes: Iterable[object] = (),
     ) -> None:
         given = list(names)
         spelt = tuple(map(as_name, given))
@@ -94,6 +100,7 @@ class ClassTable:
         vars(self).update(
             names=spelt,
             texts=tuple(texts) or ({},) * len(spelt),
+            codes=tuple(map(as_name, codes)) or ("",) * len(spelt),
             labels=labels,
             vectors=matrix,
             attributes=frame_columns(vectors) if attributes is None else tuple(map(str, attributes)),
@@ -102,6 +109,8 @@ class ClassTable:
         )
         if self.attributes is not None and len(self.attributes) != width:
             raise InputError(f"There are {len(self.attributes)} attribute names for {width} columns.")
+        if len(self.codes) != len(spelt):
+            raise InputError(f"There are {len(self.codes)} codes for {len(spelt)} classes.")
         if sum(part.width for part in self.parts) != width:
             raise InputError(f"The parts' widths do not add up to the table's {width} columns.")
 
@@ -139,11 +148,13 @@ class ClassTable:
         return [slice(end - part.width, end) for part, end in zip(self.parts, ends, strict=True)]
 
     def find(self, label: object) -> int | None:
-        """The row of a name: matched exactly, else by its normalised key where that is unique."""
+        """The row of a name: matched exactly, else by a code or a normalised key that is unique."""
         name = as_name(label)
-        if name in self._row_by_name:
-            return self._row_by_name[name]
-        return self._row_by_key.get(name_key(name))
+        for rows in (self._row_by_name, self._row_by_code):
+            if name in rows:
+                return rows[name]
+        row = self._row_by_key.get(name_key(name))
+        return None if row is None or numbered_apart(name, self.names[row]) else row
 
     def rows(self, labels: ArrayLike, remedy: str = "Add each to the class table") -> Array:
         """The row of each label. A label with no description is refused."""
@@ -160,7 +171,8 @@ class ClassTable:
     def take(self, rows: ArrayLike) -> "ClassTable":
         """The classes at these row numbers, or where this mask is true."""
         index = np.arange(len(self))[np.asarray(rows)]
-        return self._with(self.labels[index], self.vectors[index], [self.texts[i] for i in index])
+        texts, codes = [self.texts[i] for i in index], [self.codes[i] for i in index]
+        return self._with(self.labels[index], self.vectors[index], texts, codes)
 
     def select(self, labels: ArrayLike) -> "ClassTable":
         """The classes with these names, in this order."""
@@ -168,24 +180,26 @@ class ClassTable:
 
     def with_names(self, names: Iterable[object]) -> "ClassTable":
         """The same descriptions under other names."""
-        return self._with(names, self.vectors, self.texts)
+        return self._with(names, self.vectors, self.texts, self.codes)
 
     def merged(self, more: "ClassTable") -> "ClassTable":
         """This table, then the new classes of `more`. A class in both takes the newer description."""
         require_same_encoder(more.encoder, self.encoder)
+        self._require_same_units(more)
         incoming = zip(
-            more.names, more.labels.tolist(), self._in_own_columns(more), more.texts, strict=True
+            more.labels.tolist(), self._in_own_columns(more), more.texts, more.codes, strict=True
         )
-        labels, vectors, texts = self.labels.tolist(), list(self.vectors), list(self.texts)
+        entries = list(zip(self.labels.tolist(), self.vectors, self.texts, self.codes, strict=True))
         exact = self._row_by_name.keys() & set(more.names)
-        for name, label, vector, text in incoming:
+        for name, (label, vector, text, code) in zip(more.names, incoming, strict=True):
             row = self.find(name)
             # Where `more` lists both `a` and `A`, it means two classes.
             if row is None or (name not in exact and self.names[row] in exact):
-                row = len(labels)
-                labels.append(label)
-            vectors[row : row + 1], texts[row : row + 1] = [vector], [text]
-        return self._with(labels, np.array(vectors), texts)
+                entries.append((label, vector, text, code))
+            else:
+                entries[row] = (entries[row][0], vector, text, code or self.codes[row])
+        labels, vectors, texts, codes = zip(*entries, strict=True)
+        return self._with(labels, np.array(vectors), texts, codes)
 
     def identical(self) -> list[list[str]]:
         """Groups of classes that share one description."""
@@ -199,7 +213,11 @@ class ClassTable:
         return {
             "names": self.labels.tolist(),
             "attributes": self.attributes,
-            "parts": [{"name": p.name, "kind": p.kind, "width": p.width} for p in self.parts],
+            "parts": [
+                {"name": p.name, "kind": p.kind, "width": p.width, "units": dict(p.units)}
+                for p in self.parts
+            ],
+            "codes": self.codes if any(self.codes) else (),
             "texts": self.texts if any(self.texts) else (),
             "encoder": encoder_to_json(self.encoder),
         }
@@ -211,17 +229,39 @@ class ClassTable:
             fields["names"],
             vectors,
             fields["attributes"],
-            parts=[Part(part["name"], part["kind"], part["width"]) for part in fields["parts"]],
+            parts=[Part(p["name"], p["kind"], p["width"], p.get("units", {})) for p in fields["parts"]],
             encoder=encoder_from_json(fields["encoder"]),
             texts=fields.get("texts", ()),
+            codes=fields.get("codes", ()),
         )
 
     def _with(
-        self, names: Iterable[object], vectors: Array, texts: Sequence[ClassTexts]
+        self,
+        names: Iterable[object],
+        vectors: Array,
+        texts: Sequence[ClassTexts],
+        codes: Sequence[str] = (),
     ) -> "ClassTable":
         return ClassTable(
-            names, vectors, self.attributes, parts=self.parts, encoder=self.encoder, texts=texts
+            names,
+            vectors,
+            self.attributes,
+            parts=self.parts,
+            encoder=self.encoder,
+            texts=texts,
+            codes=codes,
         )
+
+    def _require_same_units(self, more: "ClassTable") -> None:
+        """A bare number is taken to be in the column's unit, and a percentage is a bare number."""
+        ours = {name_key(name): unit for part in self.parts for name, unit in part.units.items()}
+        for name, unit in (pair for part in more.parts for pair in part.units.items()):
+            own = ours.get(name_key(name), unit)
+            if unit not in (own, "") and (own or unit != "%"):
+                raise InputError(
+                    f"Column {name!r} is in {unit!r}, but the earlier classes have it "
+                    + (f"in {own!r}. Convert it." if own else "with no unit. Write it as they do.")
+                )
 
     def _in_own_columns(self, more: "ClassTable") -> Array:
         if self.attributes is None or more.attributes in (None, self.attributes):
@@ -262,10 +302,17 @@ class ClassTable:
         return {name: row for row, name in enumerate(self.names)}
 
     @cached_property
+    def _row_by_code(self) -> dict[str, int]:
+        return _unique_rows(self.codes)
+
+    @cached_property
     def _row_by_key(self) -> dict[str, int]:
-        keys = [name_key(name) for name in self.names]
-        uses = Counter(keys)
-        return {key: row for row, key in enumerate(keys) if uses[key] == 1}
+        return _unique_rows([name_key(name) for name in self.names])
+
+
+def _unique_rows(keys: Sequence[str]) -> dict[str, int]:
+    uses = Counter(keys)
+    return {key: row for row, key in enumerate(keys) if key and uses[key] == 1}
 
 
 def _checked_descriptions(names: tuple[str, ...], vectors: Any) -> Array:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 _NUMBERING = re.compile(r"^\d+\.(?=\s*[^\W\d])")
-_SEPARATORS = re.compile(r"[\s_-]+|(?<=\w)\+(?=\w)")
+_SEPARATORS = re.compile(r"_|(?<=\s)-+(?=\s)|(?<=\w)(?:-+|\+)(?=\w)")
 
 
 def as_name(label: object) -> str:
@@ -19,9 +19,15 @@ def as_name(label: object) -> str:
 
 
 def name_key(name: str) -> str:
-    """One key for `grizzly+bear`, `Grizzly Bear` and `002.Grizzly_bear`."""
+    """One key for `grizzly+bear`, `Grizzly Bear` and `002.Grizzly_bear`; not for `A-` and `A`."""
     folded = unicodedata.normalize("NFKC", name).strip().casefold()
-    return _SEPARATORS.sub(" ", _NUMBERING.sub("", folded)).strip()
+    return " ".join(_SEPARATORS.sub(" ", _NUMBERING.sub("", folded)).split())
+
+
+def numbered_apart(name: str, other: str) -> bool:
+    """Whether both are numbered, and differently, as `1. Notice` and `2. Notice` are."""
+    first, second = (_NUMBERING.match(text.strip()) for text in (name, other))
+    return bool(first and second and first[0].lstrip("0") != second[0].lstrip("0"))
 
 
 def with_suggestion(name: str, known: Iterable[str]) -> str:

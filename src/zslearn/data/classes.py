@@ -67,13 +67,13 @@ def find_classes(
     """Read as much as needs no encoder. `labels` are classes that the table should hold."""
     if isinstance(source, ClassTable | Descriptions):
         return source
-    layout, labels = Layout(**options), list(map(as_name, labels))
+    layout, used = Layout(**options), list(map(as_name, labels))
     name_column, decimal = layout.name_column, layout.decimal
     if not isinstance(source, str | os.PathLike):
         from zslearn.data.class_columns import describe
         from zslearn.tables.in_memory import table_of
 
-        return _encodable(describe(table_of(source), name_column, like, labels))
+        return _encodable(describe(table_of(source), name_column, like, used))
     path = Path(source)
     require_readable(path)
     with naming(path):
@@ -84,7 +84,7 @@ def find_classes(
         from zslearn.data.class_columns import describe
         from zslearn.tables.reading import read_table
 
-        return _encodable(describe(read_table(path, decimal), name_column, like, labels))
+        return _encodable(describe(read_table(path, decimal), name_column, like, used))
 
 
 def _encodable(descriptions: Descriptions) -> ClassTable | Descriptions:
