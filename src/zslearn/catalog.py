@@ -69,4 +69,7 @@ def unknown_method(name: str) -> str:
     """The message for a name that is not in the catalog."""
     close = difflib.get_close_matches(name, METHODS, n=1)
     hint = f"Did you mean {close[0]!r}? " if close else ""
-    return f"There is no method {name!r}. {hint}The methods are: {', '.join(METHODS)}."
+    return (
+        f"There is no method {name!r}. {hint}The methods are: {', '.join(METHODS)}. "
+        "Name a class of your own as module:Class."
+    )
