@@ -37,6 +37,11 @@ def make_update(**settings):
     return MetaUpdate(Episodes(CLASSES, 2, 2, 2, True), **{"tasks": 1, "rates": RATES} | settings)
 
 
+def first_trainer(model, data):
+    y, counts = data.classes.rows(data.train.y), np.zeros(len(data.classes), int)
+    return model._prepare(None, Task(data.train.X, y, data.classes, counts, 0, 0))[1]
+
+
 def loss_and_gradients(game, weights, rows):
     """Each player's loss and own gradient, by plain autograd on fresh leaves."""
     leaves = {name: weight.detach().requires_grad_() for name, weight in weights.items()}
@@ -93,15 +98,25 @@ def test_first_order_gradient_is_the_query_gradient_at_the_adapted_weights():
     torch.testing.assert_close(game.weights, before)
 
 
-def test_a_player_without_meta_learning_is_not_adapted_and_sees_both_sets():
-    game, rates = make_game(), {"generator": 0.3}
+@pytest.mark.parametrize("rates", [{"generator": 0.3}, {"generator": 0.3, "discriminator": 0.0}])
+def test_a_player_without_meta_learning_is_not_adapted_and_follows_the_query_rows(rates):
+    game = make_game()
     torch.manual_seed(1)
     found, _ = make_update(rates=rates).gradients(game, *EPISODE, PLAYERS)
-    query = after_adaptation(game, game.weights, 1, rates)[1]
-    torch.manual_seed(1)
-    support = loss_and_gradients(game, game.weights, SUPPORT)[1]
-    expected = query | {name: (query[name] + support[name]) / 2 for name in game.owned["discriminator"]}
-    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(found, after_adaptation(game, game.weights, 1, rates)[1])
+
+
+def test_the_control_is_inner_rate_zero_on_the_same_rows():
+    data, still = make_dataset(), {"generator_inner_rate": 0.0, "discriminator_inner_rate": 0.0}
+    faint = dict.fromkeys(still, 1e-20)
+    control, at_zero, at_faint = (
+        first_trainer(quick.create("meta-vgan", data.classes, dropout=0.0, **settings), data)
+        for settings in ({"meta": "none"}, still, faint)
+    )
+    rows = [each.update.draw(np.random.default_rng(0)) for each in (control, at_faint)]
+    np.testing.assert_equal(*rows)
+    assert control.step() == at_zero.step()
+    torch.testing.assert_close(control.game.weights, at_zero.game.weights)
 
 
 def test_the_unadapted_query_loss_is_added_with_its_weight():
@@ -160,6 +175,12 @@ def test_a_pooled_step_keeps_its_query_classes_out_of_every_support_set():
         assert (len(support), len(query)) == (200, 120)
 
 
+def test_the_default_is_the_network_with_no_help_from_the_closed_form(monkeypatch):
+    data = make_dataset()
+    monkeypatch.setattr(zs.Gaussian, "_learn", lambda *_: pytest.fail("gaussian was fitted"))
+    assert "network_share" not in quick.create("meta-vgan", data.classes).fit(data.train).chosen_
+
+
 def test_the_blend_runs_from_the_closed_form_to_the_network():
     data = make_dataset(noise=1.2)
     X, test = data.train.X + 5000.0, data.test.X + 5000.0  # an offset that heads keep apart
@@ -203,7 +224,7 @@ def test_a_network_without_a_share_is_trained_once_a_later_task(monkeypatch):
 def test_the_network_gets_a_share_where_the_closed_form_fails(monkeypatch):
     data, head = make_dataset(), zs.Gaussian._head
     monkeypatch.setattr(zs.Gaussian, "_head", lambda *given: head(*given).take(np.arange(30)[::-1]))
-    model = quick.create("meta-vgan", data.classes, quick.SMALL).fit(data.train)
+    model = quick.create("meta-vgan", data.classes, quick.SMALL, network_share="auto").fit(data.train)
     assert model.chosen_["network_share"] == 1 and model.score(data.test) > 0.5
 
 

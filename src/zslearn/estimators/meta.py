@@ -18,7 +18,7 @@ class MetaLearner(GenerativeClassifier):
     Parameters
     ----------
     meta : {"both", "generator", "discriminator", "none"}
-        The players that meta-learn. Another follows its mean gradient on the support and query rows.
+        The players that meta-learn. Another has an inner rate of 0, and follows the same query rows.
     disjoint : bool
         Give an episode's query other classes than its support.
     tasks_per_step : int

@@ -39,8 +39,8 @@ class MetaVGAN(MetaLearner, VariationalClassifier):
     penalty_weight : float
         The weight of the Wasserstein loss's gradient penalty.
     network_share : float or "auto"
-        The network's part in the scores; the rest is `Gaussian`'s. "auto" chooses 0, 0.2, 0.5 or 1 on
-        held-out classes, for a tuned Gaussian head only.
+        The network's part in the scores. Below 1 the model is a blend, and the rest is `Gaussian`'s.
+        "auto" chooses 0, 0.2, 0.5 or 1 on held-out classes, for a tuned Gaussian head only.
 
     References
     ----------
@@ -61,7 +61,7 @@ class MetaVGAN(MetaLearner, VariationalClassifier):
     gan_loss: GanLoss = "least-squares"
     adversarial_weight: Weight = 0.01
     penalty_weight: Weight = 10.0
-    network_share: Share | Literal["auto"] = "auto"
+    network_share: Share | Literal["auto"] = 1.0
 
     def _objective(self, problem: Problem) -> Objective:
         return VaeGan(problem, self)

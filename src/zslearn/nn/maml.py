@@ -19,8 +19,8 @@ from zslearn.nn.objective import Losses
 class MetaUpdate:
     """Adapt to the support rows by SGD, then follow the gradient of the query rows' loss.
 
-    `rates` holds the inner rate of each player that meta-learns. Any other player is not adapted,
-    and follows its mean gradient on the support and query rows, so that it sees the same data.
+    `rates` holds each player's inner rate. At 0, or without one, a player is not adapted but follows
+    the same query rows, which makes it the control for meta-learning.
     `unadapted_weight` adds the query loss at the weights from before adaptation.
     """
 
@@ -53,14 +53,14 @@ class MetaUpdate:
         self, game: Game, support: Tensor, query: Tensor, players: tuple[str, ...]
     ) -> tuple[Weights, Losses]:
         """The outer gradients of one episode, which apply to the weights from before adaptation."""
-        rates = {n: self.rates[p] for p in players if p in self.rates for n in game.owned[p]}
+        adapting = [player for player in players if self.rates.get(player)]
+        rates = {name: self.rates[player] for player in adapting for name in game.owned[player]}
         rounded = dict if self.second_order else game.rounded
-        adapted, ordinary = game.weights, {}
-        for step in range(self.inner_steps if rates else 1):
+        adapted = game.weights
+        for _ in range(self.inner_steps if adapting else 0):
             used = rounded(adapted)
-            inner = game.gradients(game.losses(used, support, players), used, self.second_order)
-            if step == 0:
-                ordinary = {name: g.detach() for name, g in inner.items() if name not in rates}
+            support_losses = game.losses(used, support, players)
+            inner = game.gradients({p: support_losses[p] for p in adapting}, used, self.second_order)
             with torch.set_grad_enabled(self.second_order):
                 adapted = adapted | {
                     name: torch.add(adapted[name], inner[name], alpha=-rate).requires_grad_()
@@ -71,12 +71,12 @@ class MetaUpdate:
         losses = game.losses(used, query, players)
         # To first order, the adapted weights move one for one with the initial ones.
         outer = game.gradients(losses, game.weights if self.second_order else used)
-        if self.unadapted_weight and rates:
+        if self.unadapted_weight:
             unadapted, _ = game.descend(query, players)
-            outer |= {
-                n: precise(outer[n]).add(unadapted[n], alpha=self.unadapted_weight) for n in rates
+            outer = {
+                n: precise(g).add(unadapted[n], alpha=self.unadapted_weight) for n, g in outer.items()
             }
-        return outer | {n: _towards(outer[n], g, 0.5) for n, g in ordinary.items()}, losses
+        return outer, losses
 
 
 def _towards(start: Tensor, end: Tensor, share: float) -> Tensor:
