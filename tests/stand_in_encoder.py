@@ -19,7 +19,7 @@ def vector_of(item):
 @pytest.fixture(autouse=True)
 def stand_in_encoder(monkeypatch):
     def replacement(kind):
-        def run(items, encoder=None):
+        def run(items, encoder=None, **options):
             if not isinstance(encoder, EncoderId):
                 encoder = EncoderId(encoder or "stand-in", encoder or kind, kind)
             X = np.array([vector_of(item) for item in items], np.float32).reshape(-1, 4)

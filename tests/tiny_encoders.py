@@ -25,20 +25,21 @@ def write_json(path, content):
     path.write_text(json.dumps(content))
 
 
-def save_tokenizer(folder):
+def save_tokenizer(folder, cased=False, more=""):
     from transformers import BertTokenizer
 
-    signs = string.ascii_lowercase + string.digits + ":"
+    signs = string.ascii_lowercase + string.digits + ":" + more + string.ascii_uppercase * cased
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *signs, *(f"##{sign}" for sign in signs)]
     vocabulary = {word: number for number, word in enumerate(words)}
-    BertTokenizer(vocabulary, model_max_length=LONGEST).save_pretrained(folder)
+    BertTokenizer(vocabulary, do_lower_case=not cased, model_max_length=LONGEST).save_pretrained(folder)
     return len(words)
 
 
-def save_text_encoder(folder, seed=0):
+def save_text_encoder(folder, seed=0, **vocabulary):
     from transformers import BertConfig, BertModel
 
-    config = BertConfig(vocab_size=save_tokenizer(folder), max_position_embeddings=LONGEST, **TINY)
+    size = save_tokenizer(folder, **vocabulary)
+    config = BertConfig(vocab_size=size, max_position_embeddings=LONGEST, **TINY)
     return save_model(BertModel, config, folder, seed)
 
 
@@ -61,6 +62,37 @@ def save_photo(path, colour, seed=0):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray((np.asarray(colour) + noise).clip(0, 255).astype(np.uint8)).save(path)
     return path
+
+
+def save_joint_encoder(folder, family="Siglip", cased=False):
+    import transformers
+
+    save_processor(folder)
+    tokens = {"eos_token_id": 3, "bos_token_id": 2, "pad_token_id": 0}
+    tokens["vocab_size"] = save_tokenizer(folder, cased)
+    config = getattr(transformers, f"{family}Config")(
+        text_config={"max_position_embeddings": LONGEST, **tokens, **TINY},
+        vision_config={"image_size": 16, "patch_size": 8, **TINY},
+    )
+    return save_model(getattr(transformers, f"{family}Model"), config, folder)
+
+
+def token_states(folder, texts):
+    """Each text alone and unpadded, in plain float32."""
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    model = transformers.AutoModel.from_pretrained(folder)
+    return [model(**tokenizer(text, return_tensors="pt"))[0][0].detach().numpy() for text in texts]
+
+
+def assert_same_vectors(found, expected):
+    """To within what bfloat16 changes, on hardware that has it."""
+    from zslearn.core.device import has_fast_bfloat16, resolve_device
+
+    expected, error = np.asarray(expected), 0.03 if has_fast_bfloat16(resolve_device()) else 1e-4
+    assert found.dtype == np.float32 and found.shape == expected.shape
+    assert (np.linalg.norm(found - expected, axis=1) < error * np.linalg.norm(expected, axis=1)).all()
 
 
 @pytest.fixture(scope="session")

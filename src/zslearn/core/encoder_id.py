@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
+from zslearn.core.encoder_folders import name_for_files, name_on_this_machine
 from zslearn.core.errors import InputError
 from zslearn.core.types import Json
 
 Kind: TypeAlias = Literal["image", "text"]
+
+RECIPE = 2
+"""Raise it whenever the same input and encoder would give another vector."""
 
 
 @dataclass(frozen=True)
@@ -17,14 +21,18 @@ class EncoderId:
     A `joint` encoder maps pictures and texts into one space.
 
     A vector may join several `views` of its input, side by side. Each of those has a `width`.
+
+    `recipe` numbers the way that inputs are prepared. A model keeps its own, and so its answers.
+    Recipes share a space, so vectors of one are accepted by a model of another.
     """
 
-    name: str
+    name: str = field(compare=False)
     revision: str
     kind: Kind
     views: tuple["EncoderId", ...] = ()
     width: int | None = field(default=None, compare=False)
     joint: bool = field(default=False, compare=False)
+    recipe: int = RECIPE
 
     @classmethod
     def joining(cls, views: Sequence["EncoderId"]) -> "EncoderId":
@@ -42,19 +50,24 @@ class EncoderId:
 
 
 def encoder_to_json(encoder: EncoderId | None) -> Json | None:
+    """The fields hold no path: this machine remembers where a folder is."""
     if encoder is None:
         return None
     views = [{**(encoder_to_json(view) or {}), "width": view.width} for view in encoder.views]
-    fields: Json = {"name": encoder.name, "revision": encoder.revision, "kind": encoder.kind}
-    return fields | {key: value for key, value in (("views", views), ("joint", encoder.joint)) if value}
+    name = "+".join(view["name"] for view in views) or name_for_files(encoder.name, encoder.revision)
+    fields: Json = {"name": name, "revision": encoder.revision, "kind": encoder.kind}
+    later = {"views": views, "joint": encoder.joint, "recipe": encoder.recipe > 1 and encoder.recipe}
+    return fields | {key: value for key, value in later.items() if value}
 
 
 def encoder_from_json(fields: Json | None) -> EncoderId | None:
     if not fields:
         return None
-    views = tuple(filter(None, map(encoder_from_json, fields.get("views", ()))))
-    later = views, fields.get("width"), fields.get("joint", False)
-    return EncoderId(fields["name"], fields["revision"], fields["kind"], *later)
+    if views := list(filter(None, map(encoder_from_json, fields.get("views", ())))):
+        return EncoderId.joining(views)
+    name = name_on_this_machine(fields["name"], fields["revision"])
+    later = fields.get("width"), fields.get("joint", False), fields.get("recipe", 1)
+    return EncoderId(name, fields["revision"], fields["kind"], (), *later)
 
 
 def require_same_encoder(given: EncoderId | None, expected: EncoderId | None) -> None:

@@ -1,4 +1,4 @@
-"""Vectors by the content they were made from, in one SQLite file an encoder.
+"""Vectors by their encoder and the content they were made from, in one SQLite file of bounded size.
 
 SQLite's transactions make the file safe between processes and when one is killed.
 """
@@ -9,20 +9,34 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from zslearn.core.encoder_id import EncoderId
-from zslearn.core.errors import warn
+from zslearn.core.errors import InputError, warn
 from zslearn.core.types import Array
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_RECIPE = 1  # raise it whenever the same input and encoder would give another vector
+Caching: TypeAlias = bool | Literal["read"]
+
+_USUAL_MEGABYTES = "2000"
 _KEYS_PER_QUERY = 900
 _WAIT_SECONDS = 120
+_TABLE = "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB, problem TEXT)"
+_BYTES_IN_USE = (
+    "SELECT (page_count - freelist_count) * page_size "
+    "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+)
+
+
+class Encoding(NamedTuple):
+    """`problem` says why the vector means nothing, if it does not."""
+
+    vector: Array
+    problem: str = ""
 
 
 def cache_folder() -> Path:
@@ -44,51 +58,69 @@ def content_key(content: "Path | str | Image") -> bytes:
 class VectorCache:
     """A cache that cannot be read or written warns once, and from then on holds nothing."""
 
-    def __init__(self, encoder: EncoderId) -> None:
-        name = content_key(f"{encoder.revision} {_RECIPE}").hex()[:24]
-        self.path = cache_folder() / "vectors" / f"{encoder.kind}-{name}.sqlite"
-        self._usable = True
+    def __init__(self, encoder: EncoderId, caching: Caching = True) -> None:
+        self.path = cache_folder() / "vectors" / "all.sqlite"
+        self._prefix = content_key(f"{encoder.revision} {encoder.kind} {encoder.recipe}")[:12]
+        self._limit = _size_limit()
+        self._reads = bool(caching and self._limit) and os.access(self.path, os.R_OK)
+        self._writes = caching is True and bool(self._limit)
 
-    def get(self, keys: Sequence[bytes]) -> Iterator[tuple[bytes, Array]]:
-        """The keys that are stored, each with its vector."""
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, Encoding]:
+        """Those of the keys that are stored."""
+        found: dict[bytes, Encoding] = {}
         for start in range(0, len(keys), _KEYS_PER_QUERY):
-            some, rows = keys[start : start + _KEYS_PER_QUERY], []
-            with self._transaction() as database:
-                slots = ",".join("?" * len(some))
-                rows = database.execute(
-                    f"SELECT * FROM vectors WHERE key IN ({slots})", some
-                ).fetchall()
-            yield from ((key, np.frombuffer(vector, "<f4")) for key, vector in rows)
+            if not self._reads:
+                break
+            some = [self._prefix + key for key in keys[start : start + _KEYS_PER_QUERY]]
+            query = f"SELECT * FROM vectors WHERE key IN ({','.join('?' * len(some))})"
+            with self._giving_up(), self._transaction() as database:
+                for key, vector, problem in database.execute(query, some):
+                    found[key[len(self._prefix) :]] = Encoding(np.frombuffer(vector, "<f4"), problem)
+        return found
 
-    def put(self, vectors: dict[bytes, Array]) -> None:
-        rows = ((key, vector.astype("<f4").tobytes()) for key, vector in vectors.items())
-        with self._transaction() as database:
-            database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+    def put(self, encodings: dict[bytes, Encoding]) -> None:
+        if not (encodings and self._writes):
+            return
+        rows = (
+            (self._prefix + key, vector.astype("<f4").tobytes(), problem)
+            for key, (vector, problem) in encodings.items()
+        )
+        with self._giving_up(), self._transaction() as database:
+            database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
+            self._drop_oldest(database)
+
+    def _drop_oldest(self, database: sqlite3.Connection) -> None:
+        """A tenth at a time, until the rest fits."""
+        tenth = "SELECT (9 * min(rowid) + max(rowid)) / 10 FROM vectors"
+        while database.execute(_BYTES_IN_USE).fetchone()[0] > self._limit:
+            if not database.execute(f"DELETE FROM vectors WHERE rowid <= ({tenth})").rowcount:
+                break
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with closing(self._connect()) as database:
-            try:
-                with database:
-                    yield database
-            except sqlite3.Error as error:
-                self._give_up(error)
+        # Vectors reveal much of the texts and photos behind them.
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        is_new = not self.path.exists()
+        with closing(sqlite3.connect(self.path, timeout=_WAIT_SECONDS)) as database, database:
+            if is_new:
+                database.execute("PRAGMA auto_vacuum = FULL")  # so that the file shrinks too
+            database.execute(_TABLE)
+            yield database
 
-    def _connect(self) -> sqlite3.Connection:
+    @contextmanager
+    def _giving_up(self) -> Iterator[None]:
         try:
-            if self._usable:
-                # Vectors reveal much of the texts and photos behind them.
-                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            database = sqlite3.connect(self.path if self._usable else ":memory:", timeout=_WAIT_SECONDS)
-            database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
-            return database
+            yield
         except (OSError, sqlite3.Error) as error:
-            self._give_up(error)
-            return self._connect()
+            self._reads = self._writes = False
+            warn(
+                f"Encoding without the cache {self.path}: {error}. "
+                "Delete that file, or set ZSLEARN_CACHE to a writable folder."
+            )
 
-    def _give_up(self, error: Exception) -> None:
-        self._usable = False
-        warn(
-            f"Encoding without the cache {self.path}: {error}. "
-            "Delete that file, or set ZSLEARN_CACHE to a writable folder."
-        )
+
+def _size_limit() -> int:
+    megabytes = os.environ.get("ZSLEARN_CACHE_MB") or _USUAL_MEGABYTES
+    if not megabytes.isdecimal():
+        raise InputError(f"ZSLEARN_CACHE_MB must be a whole number of megabytes, not {megabytes!r}.")
+    return int(megabytes) * 1_000_000

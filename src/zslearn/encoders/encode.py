@@ -1,7 +1,8 @@
 """Images and texts to feature vectors. What the cache holds needs neither torch nor a network."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -15,39 +16,44 @@ from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError, warn
 from zslearn.core.files import PathLike
 from zslearn.core.progress import progress
-from zslearn.core.types import Array
-from zslearn.encoders.cache import VectorCache, content_key
+from zslearn.encoders.cache import Caching, Encoding, VectorCache, content_key
 from zslearn.encoders.inputs import Encoder
-from zslearn.encoders.source import family_prefix, identify, model_folder
+from zslearn.encoders.source import MULTILINGUAL_ENCODER, family_prefix, identify, model_folder
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 _SECONDS_BETWEEN_WRITES = 1.0  # the most work that a killed run loses, beyond its last batch
+_MOST_NAMED = 10
 
 
 class _Model(Protocol):
     width: int
 
-    def batches(self, inputs: Sequence[Any], /) -> Iterator[tuple[Sequence[int], Array]]: ...
+    def batches(self, inputs: Sequence[Any], /) -> Iterator[dict[int, Encoding]]: ...
 
 
-def encode_texts(texts: Iterable[str], encoder: Encoder = None, *, device: str = "auto") -> Examples:
+def encode_texts(
+    texts: Iterable[str], encoder: Encoder = None, *, device: str = "auto", cache: Caching = True
+) -> Examples:
     """Turn texts into vectors.
 
     Parameters
     ----------
     texts : iterable of str
-        One past the encoder's maximum length is cut there.
+        One past the encoder's maximum length is encoded in pieces, whose vectors are averaged.
     encoder : str, path or EncoderId, optional
         A hub name, ``name@revision``, a folder, or the encoder of a model or of earlier vectors.
     device : str, default="auto"
         "auto", "cpu", "cuda" or "cuda:N".
+    cache : bool or "read", default=True
+        Whether to look vectors up on disk and keep new ones there. "read" keeps nothing.
 
     Returns
     -------
     Examples
-        One float32 row a text; `ids` holds the texts.
+        One float32 row a text. `ids` holds the texts, and `unreadable` the reason for each that is
+        in a script that the encoder cannot read, if any is.
     """
     given = [texts] if isinstance(texts, str) else list(texts)
     if odd := [row for row, text in enumerate(given) if not isinstance(text, str)]:
@@ -55,13 +61,26 @@ def encode_texts(texts: Iterable[str], encoder: Encoder = None, *, device: str =
     cleaned = [text.encode(errors="replace").decode().strip() for text in given]
     if empty := cleaned.count(""):
         warn(f"{empty} of the {len(given)} texts are empty, so their vectors mean nothing.")
-    identity = identify(encoder, "text")
-    X, identity = _views(cleaned, identity, device, check=lambda texts: None)
-    return Examples(X, ids=np.array(given, dtype=object), encoder=identity)
+    found = _Run(cleaned, device, cache).examples(identify(encoder, "text"))
+    if found.unreadable is not None and found.encoder:
+        rows = np.flatnonzero(found.unreadable)
+        remedy = f" Fit with a multilingual encoder, such as {MULTILINGUAL_ENCODER}."
+        warn(
+            f"{len(rows):,} of the {len(given):,} texts cannot be classified with "
+            f"{found.encoder.name}; for text {rows[0]} (counting from 0), {found.unreadable[rows[0]]}."
+            + remedy
+            * (found.encoder.name != MULTILINGUAL_ENCODER)
+        )
+    return replace(found, ids=np.array(given, dtype=object))
 
 
 def encode_images(
-    paths: "Iterable[PathLike | Image]", encoder: Encoder = None, *, device: str = "auto"
+    paths: "Iterable[PathLike | Image]",
+    encoder: Encoder = None,
+    *,
+    device: str = "auto",
+    cache: Caching = True,
+    skip_unreadable: bool = False,
 ) -> Examples:
     """Turn pictures into vectors.
 
@@ -73,74 +92,104 @@ def encode_images(
         A hub name, ``name@revision``, a folder, or the encoder of a model or of earlier vectors.
     device : str, default="auto"
         "auto", "cpu", "cuda" or "cuda:N".
+    cache : bool or "read", default=True
+        Whether to look vectors up on disk and keep new ones there. "read" keeps nothing.
+    skip_unreadable : bool, default=False
+        Give a missing or damaged file a row of zeros and a reason, instead of refusing them all.
 
     Returns
     -------
     Examples
-        One float32 row a picture; `ids` holds the paths.
+        One float32 row a picture. `ids` holds the paths, and `unreadable` the reason for each that
+        was skipped, if any was.
     """
     from zslearn.encoders.pictures import read_picture
 
     given = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
-    pictures = [Path(p) if isinstance(p, str | os.PathLike) else read_picture(p) for p in given]
-    if absent := [file for file in pictures if isinstance(file, Path) and not file.is_file()]:
+    items = [Path(p) if isinstance(p, str | os.PathLike) else p for p in given]
+    absent = [file for file in items if isinstance(file, Path) and not file.is_file()]
+    if absent and not skip_unreadable:
         raise InputError(f"There is no image file at {absent[0]}.")
     identity = identify(encoder, "image")
-    X, identity = _views(pictures, identity, device, check=_check_images)
+    pictures = [p if isinstance(p, Path) else read_picture(p, None, identity.recipe) for p in items]
+    found = _Run(pictures, device, cache, skip_unreadable).examples(identity)
     ids = [str(p) if isinstance(p, str | os.PathLike) else f"picture {i}" for i, p in enumerate(given)]
-    return Examples(X, ids=np.array(ids, dtype=object), encoder=identity)
+    return replace(found, ids=np.array(ids, dtype=object))
 
 
-def _views(
-    inputs: Sequence[Any], encoder: EncoderId, device: str, check: Callable[[list[Any]], None]
-) -> tuple[Array, EncoderId]:
-    """Each view's vectors side by side, and the encoder with their widths."""
-    if not encoder.views:
-        return _vectors(inputs, encoder, device, check), encoder
-    blocks = [_vectors(inputs, view, device, check) for view in encoder.views]
-    views = (replace(view, width=X.shape[1]) for view, X in zip(encoder.views, blocks, strict=True))
-    return np.hstack(blocks), replace(encoder, views=tuple(views))
+class _Run:
+    """One call's inputs. Each distinct one that the cache lacks is encoded once by each view."""
 
+    def __init__(self, inputs: list[Any], device: str, caching: Caching, skips: bool = False) -> None:
+        self._inputs, self._device, self._caching, self._skips = inputs, device, caching, skips
+        self._keys = list(map(_key, inputs))
 
-def _vectors(
-    inputs: Sequence[Any], encoder: EncoderId, device: str, check: Callable[[list[Any]], None]
-) -> Array:
-    """`check` sees the inputs that are not cached, before the model is loaded."""
-    if not inputs:
-        return np.empty((0, _load(encoder, device).width), np.float32)
-    keys = [content_key(item) for item in inputs]
-    distinct = dict(zip(keys, inputs, strict=True))
-    cache = VectorCache(encoder)
-    known = dict(cache.get(sorted(distinct)))
-    if missing := {key: item for key, item in distinct.items() if key not in known}:
-        check(list(missing.values()))
-        known |= _encode(missing, encoder, device, cache)
-    return np.array([known[key] for key in keys], dtype=np.float32)
+    def examples(self, encoder: EncoderId) -> Examples:
+        blocks, problems = [], [""] * len(self._keys)
+        for view in encoder.views or (encoder,):
+            found = self._encodings(view)
+            width = len(found[0].vector) if found else _load(view, self._device).width
+            blocks.append(np.array([each.vector for each in found], np.float32).reshape(-1, width))
+            problems = [old or new.problem for old, new in zip(problems, found, strict=True)]
+        views = (
+            replace(view, width=X.shape[1]) for view, X in zip(encoder.views, blocks, strict=False)
+        )
+        return Examples(
+            np.hstack(blocks) if len(blocks) > 1 else blocks[0],
+            encoder=replace(encoder, views=tuple(views)),
+            unreadable=np.array(problems, dtype=object) if any(problems) else None,
+        )
 
+    def _encodings(self, encoder: EncoderId) -> list[Encoding]:
+        distinct = dict(zip(self._keys, self._inputs, strict=True))
+        cache = VectorCache(encoder, self._caching)
+        known = cache.get(sorted(distinct))
+        if missing := {key: item for key, item in distinct.items() if key not in known}:
+            if encoder.kind == "image" and not self._skips:  # before the model takes seconds to load
+                _check_images(missing.values())
+            known |= self._encode(missing, encoder, cache)
+        return [known[key] for key in self._keys]
 
-def _encode(
-    inputs: dict[bytes, Any], encoder: EncoderId, device: str, cache: VectorCache
-) -> dict[bytes, Array]:
-    keys = list(inputs)
-    done: dict[bytes, Array] = {}
-    unsaved: dict[bytes, Array] = {}
-    with progress(f"Encoding {len(keys):,} {encoder.kind}s", len(keys)) as advance:
-        model, written = _load(encoder, device), monotonic()
-        try:
-            for positions, vectors in model.batches(list(inputs.values())):
-                batch = {keys[i]: vector for i, vector in zip(positions, vectors, strict=True)}
-                done |= batch
-                unsaved |= batch
+    def _encode(
+        self, inputs: dict[bytes, Any], encoder: EncoderId, cache: VectorCache
+    ) -> dict[bytes, Encoding]:
+        keys, model = list(inputs), _load(encoder, self._device)
+        done: dict[bytes, Encoding] = {}
+        unsaved: dict[bytes, Encoding] = {}
+        written, advance, shown = monotonic(), None, 0
+        with ExitStack() as stack:
+            stack.callback(cache.put, unsaved)
+            for batch in model.batches(list(inputs.values())):
+                for position, encoding in batch.items():
+                    done[keys[position]] = encoding
+                    if encoder.kind == "text" or not encoding.problem:
+                        unsaved[keys[position]] = encoding
+                    elif not self._skips:
+                        _refuse(inputs[keys[position]], encoding.problem)
                 if monotonic() - written > _SECONDS_BETWEEN_WRITES:
                     cache.put(unsaved)
-                    unsaved, written = {}, monotonic()
-                advance(len(batch))
-        finally:
-            cache.put(unsaved)
-    return done
+                    unsaved.clear()
+                    title = f"Encoding {len(keys):,} {encoder.kind}s"
+                    advance = advance or stack.enter_context(progress(title, len(keys)))
+                    advance(len(done) - shown)
+                    written, shown = monotonic(), len(done)
+        return done
 
 
-def _check_images(pictures: list[Any]) -> None:
+def _key(item: Any) -> bytes:
+    try:
+        return content_key(item)
+    except OSError:  # decoding the file will say why
+        return os.fsencode(item)
+
+
+def _refuse(picture: Any, reason: str) -> None:
+    from zslearn.encoders.pictures import UnreadableImage
+
+    raise UnreadableImage(picture, reason)
+
+
+def _check_images(pictures: Iterable[Any]) -> None:
     from zslearn.encoders.pictures import check_header
 
     problems = []
@@ -150,11 +199,11 @@ def _check_images(pictures: list[Any]) -> None:
         except InputError as problem:
             problems.append(str(problem))
     if problems:
-        rest = [f"And {len(problems) - 10} more images."] if len(problems) > 10 else []
-        raise InputError("\n".join(problems[:10] + rest))
+        rest = [f"And {len(problems) - _MOST_NAMED} more images."] * (len(problems) > _MOST_NAMED)
+        raise InputError("\n".join(problems[:_MOST_NAMED] + rest))
 
 
-@lru_cache(maxsize=3)
+@lru_cache(maxsize=4)
 def _load(encoder: EncoderId, device: str) -> _Model:
     folder = model_folder(encoder)
     from zslearn.encoders.network import loading
@@ -163,7 +212,7 @@ def _load(encoder: EncoderId, device: str) -> _Model:
         if encoder.kind == "image":
             from zslearn.encoders.images import ImageEncoder
 
-            return ImageEncoder(folder, device)
+            return ImageEncoder(folder, device, encoder.recipe)
         from zslearn.encoders.texts import TextEncoder
 
-        return TextEncoder(folder, device, family_prefix(encoder.name))
+        return TextEncoder(folder, device, family_prefix(encoder.name), encoder.recipe)

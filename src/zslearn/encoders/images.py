@@ -7,44 +7,73 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL import Image
+from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
-from zslearn.core.types import Array
+from zslearn.core.types import Array, Arrays
+from zslearn.encoders.cache import Encoding
 from zslearn.encoders.network import Network
-from zslearn.encoders.pictures import read_picture
-from zslearn.encoders.pixels import Pixels
+from zslearn.encoders.pictures import UnreadableImage, read_picture
 
 _BATCH = {"cpu": 8, "cuda": 64}  # on a processor, small batches stay in its cache
 _DECODING_HEADROOM = 2  # a JPEG is decoded at no less than this many times the model's input
 
 
 class ImageEncoder:
-    def __init__(self, folder: Path, device: str) -> None:
-        self._network = Network(folder, device)
-        self._pixels = Pixels(folder, self._network.device)
-        blank = self._pixels.of(Image.new("RGB", (224, 224)))
-        self._side = max(blank.shape)
+    def __init__(self, folder: Path, device: str, recipe: int) -> None:
+        self._network, self._recipe = Network(folder, device, "image", recipe), recipe
+        self._processor = AutoImageProcessor.from_pretrained(
+            folder, backend="pil", trust_remote_code=False
+        )
+        blank = self._inputs(Image.new("RGB", (224, 224)))
+        self._side = max(blank["pixel_values"].shape)
         self.width = int(self._vectors([blank]).shape[1])  # also shows that the model runs
 
-    def batches(self, paths: Sequence[Path]) -> Iterator[tuple[Sequence[int], Array]]:
-        """Positions in `paths` with their vectors. The next batch is decoded while one runs."""
-        size = _BATCH[self._network.device.type]
+    def batches(self, pictures: Sequence[Path | Image.Image]) -> Iterator[dict[int, Encoding]]:
+        """Encodings by position in `pictures`. The next batch is decoded while one runs."""
+        size, nothing = _BATCH[self._network.device.type], np.zeros(self.width, np.float32)
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            coming = pool.map(self._prepare, paths[:size])
-            for start in range(0, len(paths), size):
-                pixels = list(coming)
-                coming = pool.map(self._prepare, paths[start + size : start + 2 * size])
-                for shape in {picture.shape for picture in pixels}:  # some models keep the aspect
-                    alike = [i for i, picture in enumerate(pixels) if picture.shape == shape]
-                    yield [start + i for i in alike], self._vectors([pixels[i] for i in alike])
+            coming = pool.map(self._prepare, pictures[:size])
+            for start in range(0, len(pictures), size):
+                ready = list(enumerate(coming, start))
+                coming = pool.map(self._prepare, pictures[start + size : start + 2 * size])
+                by_shape: dict[tuple[int, ...], dict[int, Arrays]] = {}  # some models keep the aspect
+                for i, inputs in ready:
+                    if isinstance(inputs, str):
+                        yield {i: Encoding(nothing, inputs)}
+                    else:
+                        by_shape.setdefault(inputs["pixel_values"].shape, {})[i] = inputs
+                for alike in by_shape.values():
+                    vectors = self._vectors(list(alike.values()))
+                    yield dict(zip(alike, map(Encoding, vectors), strict=True))
 
-    def _prepare(self, path: Path) -> Array:
-        return self._pixels.of(read_picture(path, _DECODING_HEADROOM * self._side))
+    def _prepare(self, source: Path | Image.Image) -> Arrays | str:
+        """The model's inputs, or why there are none."""
+        try:
+            return self._inputs(read_picture(source, _DECODING_HEADROOM * self._side, self._recipe))
+        except UnreadableImage as problem:
+            return problem.reason
+
+    def _inputs(self, picture: Image.Image) -> Arrays:
+        # Left to guess, a processor takes a picture 3 pixels high for one with channels first.
+        channels_first = np.asarray(picture).transpose(2, 0, 1)
+        return dict(
+            self._processor(channels_first, input_data_format="channels_first", return_tensors="np")
+        )
 
     @torch.inference_mode()
-    def _vectors(self, pixels: list[Array]) -> Array:
-        output = self._network("get_image_features", pixel_values=self._pixels.batch(pixels))
+    def _vectors(self, pictures: list[Arrays]) -> Array:
+        inputs = {
+            name: torch.from_numpy(np.concatenate([picture[name] for picture in pictures]))
+            for name in pictures[0]
+        }
+        inputs["pixel_values"] = inputs["pixel_values"].float()
+        config = self._network.config
+        if config.model_type == "vit_mae":  # it shuffles the patches by this noise, random if absent
+            patches = (config.image_size // config.patch_size) ** 2
+            inputs["noise"] = torch.arange(float(patches)).expand(len(pictures), -1)
+        output = self._network(**inputs)
         pooled = output.get("pooler_output") if self._network.has_trained_pooler else None
-        if pooled is None:
+        if (pooled := output.get("image_embeds", pooled)) is None:
             states = output.last_hidden_state
             pooled = states[:, 0] if states.ndim == 3 else states.mean((2, 3))
-        return np.asarray(pooled.flatten(1).float().cpu().numpy())
+        return self._network.finished(pooled.flatten(1))

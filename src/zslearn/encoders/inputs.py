@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from zslearn.core.errors import InputError, listing
 from zslearn.core.features import as_features
 from zslearn.core.files import PathLike
 from zslearn.core.types import Array
+
+if TYPE_CHECKING:
+    from zslearn.encoders.cache import Caching
 
 Encoder: TypeAlias = EncoderId | PathLike | None
 
@@ -39,12 +42,17 @@ class Unencoded:
 Found: TypeAlias = Examples | Unencoded
 
 
-def encoded(found: Found, encoder: Encoder) -> Examples:
+def encoded(
+    found: Found, encoder: Encoder, cache: "Caching" = True, skip_unreadable: bool = False
+) -> Examples:
     if isinstance(found, Examples):
         return found
     from zslearn.encoders.encode import encode_images, encode_texts
 
-    examples = (encode_images if found.kind == "image" else encode_texts)(found.items, encoder)
+    if found.kind == "image":
+        examples = encode_images(found.items, encoder, cache=cache, skip_unreadable=skip_unreadable)
+    else:
+        examples = encode_texts(found.items, encoder, cache=cache)
     ids = examples.ids if found.ids is None else found.ids
     return replace(examples, y=found.y, ids=ids, roles=found.roles)
 
@@ -64,6 +72,7 @@ def examples_for(
     columns: tuple[str, ...] | None,
     roles: ColumnRoles,
     width: int,
+    cache: "Caching" = True,
 ) -> Examples:
     """Inputs with any labels, read and encoded as a model's own were."""
     found = as_inputs(
@@ -74,7 +83,7 @@ def examples_for(
             f"This model was fitted on feature vectors, so it cannot read {found.kind}s. "
             "Give such vectors, or fit it with encoder= naming what made them."
         )
-    examples = encoded(found, encoder).in_columns(columns)
+    examples = encoded(found, encoder, cache).in_columns(columns)
     require_same_encoder(examples.encoder, encoder)
     as_features(examples.X, width)
     return examples

@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
-from zslearn.encoders.source import read_json
+from zslearn.encoders.settings import modules, read_json
 
 
 def _total(states: Tensor, weights: Tensor) -> Tensor:
@@ -40,16 +40,15 @@ class Pooling:
     def __init__(self, folder: Path, device: torch.device) -> None:
         self.modes, self.includes_prompt = ["mean"], True
         self._steps: list[Callable[[Tensor], Tensor]] = []
-        for module in read_json(folder / "modules.json"):
-            kind, place = module["type"].rpartition(".")[2], folder / module["path"]
+        for kind, place in modules(folder):
             if kind == "Pooling":
                 self._read_modes(read_json(place / "config.json"))
             elif kind == "Dense":
                 self._steps.append(_dense(place).to(device))
             elif kind == "Normalize":
                 self._steps.append(torch.nn.functional.normalize)
-            elif kind != "Transformer":
-                raise ValueError(f"its module {module['type']} is not supported")
+            else:
+                raise ValueError(f"its module {kind} is not supported")
 
     def __call__(self, states: Tensor, mask: Tensor) -> Tensor:
         vectors = torch.cat([_MODES[mode](states, mask) for mode in self.modes], dim=1)

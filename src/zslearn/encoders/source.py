@@ -1,27 +1,28 @@
 """Which encoder a name means, and where its files are. Nothing here loads torch."""
 
 import hashlib
-import json
 import re
-from contextlib import suppress
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
-from zslearn.core.encoder_id import EncoderId, Kind
+from zslearn.core.encoder_folders import is_folder_name
+from zslearn.core.encoder_id import EncoderId, Kind, require_same_encoder
 from zslearn.core.errors import InputError
 from zslearn.core.files import PathLike
-from zslearn.encoders.cache import cache_folder, content_key
+from zslearn.encoders.cache import content_key
+from zslearn.encoders.hub import snapshot
 from zslearn.encoders.inputs import Encoder
+from zslearn.encoders.scripts import is_mostly_non_latin
+from zslearn.encoders.settings import SETTINGS, WEIGHTS, kinds_read
 
 DEFAULT_ENCODERS = {"image": "facebook/dinov2-small", "text": "sentence-transformers/all-MiniLM-L6-v2"}
 JOINT_ENCODER = "google/siglip2-base-patch16-224"
 """Reads photos beside the default image encoder, where the classes are described in words."""
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
-_SETTINGS = ("*.json", "*.txt", "*.model")
-_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # the first kind that a model has is used
-_TEXT_FILES = ("tokenizer_config.json", "tokenizer.json", "vocab.txt", "vocab.json")
-_IMAGE_FILES = ("preprocessor_config.json", "processor_config.json")
+_STRAY_SHARE = 0.01  # fewer foreign texts than this do not cost the rest the better English encoder
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(@[\w./-]+)?")
 # These families ask for a prefix in their model cards only.
 _PREFIXES = {r"(^|-)e5-(small|base|large)(?!.*instruct)": "query: "}
@@ -42,14 +43,29 @@ def identify(encoder: Encoder, kind: Kind) -> EncoderId:
     return found
 
 
+def relocated(recorded: EncoderId, place: PathLike) -> EncoderId:
+    """A model's encoder, read from where it is now. Any other encoder is refused."""
+    found = identify(place, recorded.kind)
+    require_same_encoder(found, recorded)
+    pairs = zip(recorded.views, found.views, strict=True)
+    return replace(recorded, name=found.name, views=tuple(replace(a, name=b.name) for a, b in pairs))
+
+
+def multilingual_if_needed(*groups: Sequence[str]) -> str | None:
+    """The encoder for these groups of texts, where the default one cannot read their scripts."""
+    foreign = (sum(map(is_mostly_non_latin, texts)) > _STRAY_SHARE * len(texts) for texts in groups)
+    return MULTILINGUAL_ENCODER if any(foreign) else None
+
+
 def model_folder(encoder: EncoderId) -> Path:
     """The files of exactly this revision, downloaded if need be."""
-    if not Path(encoder.name).is_absolute():
-        return _snapshot(encoder.name, encoder.revision)
+    if not is_folder_name(encoder.name):
+        return snapshot(encoder.name, encoder.revision, as_first_used=encoder.recipe == 1)
     folder = Path(encoder.name)
     if not folder.is_dir() or _digest(folder) != encoder.revision:
         raise InputError(
-            f"The encoder folder {folder} has {'changed' if folder.is_dir() else 'gone'} since the "
+            f"The encoder folder {encoder.name} has "
+            f"{'changed' if folder.is_dir() else 'gone, or is on another machine,'} since the "
             "model was fitted. Name a copy of the original with --encoder (--description-encoder if it "
             "read only the classes), or fit the model again."
         )
@@ -62,11 +78,6 @@ def family_prefix(name: str) -> str:
     return next((prefix for family, prefix in _PREFIXES.items() if re.search(family, model)), "")
 
 
-def read_json(file: Path) -> Any:
-    """One of an encoder's optional settings files; empty if it is absent."""
-    return json.loads(file.read_bytes()) if file.is_file() else {}
-
-
 def _identified(encoder: EncoderId | PathLike, preferred: Kind) -> EncoderId:
     if isinstance(encoder, EncoderId):
         return encoder
@@ -77,12 +88,11 @@ def _identified(encoder: EncoderId | PathLike, preferred: Kind) -> EncoderId:
         return EncoderId.joining([identify(view.strip(), preferred) for view in encoder.split("+")])
     elif isinstance(encoder, str) and _HUB_NAME.fullmatch(encoder):
         name, _, wanted = encoder.partition("@")
-        folder = _snapshot(name, wanted or None)
+        folder = snapshot(name, wanted or None)
         revision = folder.name
     else:
         raise InputError(f"The encoder {encoder} is neither a folder nor a hub name like owner/model.")
-    signs: dict[Kind, tuple[str, ...]] = {"image": _IMAGE_FILES, "text": _TEXT_FILES}
-    kinds = [kind for kind, files in signs.items() if any((folder / f).is_file() for f in files)]
+    kinds = kinds_read(folder)
     if not kinds or not (folder / "config.json").is_file():
         raise InputError(
             f"{encoder} is not a transformers model of images or texts. It needs config.json, "
@@ -93,44 +103,8 @@ def _identified(encoder: EncoderId | PathLike, preferred: Kind) -> EncoderId:
     )
 
 
-def _snapshot(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
-
-    try:
-        config = try_to_load_from_cache(name, "config.json", revision=revision)
-        if isinstance(config, str) and _is_complete(Path(config).parent):
-            return Path(config).parent
-        for weights in _WEIGHTS:
-            patterns = [*_SETTINGS, weights, f"*_Dense/{weights}"]
-            folder = Path(str(snapshot_download(name, revision=revision, allow_patterns=patterns)))
-            if any(folder.glob(weights)):
-                _mark_complete(folder)
-                return folder
-    except Exception as error:  # the hub client raises its own errors and its transport's
-        raise InputError(
-            f"Could not get the encoder {name!r}: it is not a folder here, and the model hub gave "
-            f"{type(error).__name__}. Check the name and the connection, or name a local copy."
-        ) from error
-    raise InputError(f"The hub model {name!r} has no PyTorch weights. Choose another encoder.")
-
-
-def _marker(snapshot: Path) -> Path:
-    """A file that exists once a download has finished; a killed one leaves some files out."""
-    return cache_folder() / "downloaded" / snapshot.name
-
-
-def _is_complete(snapshot: Path) -> bool:
-    return _marker(snapshot).exists() and any(any(snapshot.glob(weights)) for weights in _WEIGHTS)
-
-
-def _mark_complete(snapshot: Path) -> None:
-    with suppress(OSError):
-        _marker(snapshot).parent.mkdir(parents=True, exist_ok=True)
-        _marker(snapshot).touch()
-
-
 def _digest(folder: Path) -> str:
-    patterns = (*_SETTINGS, *_WEIGHTS)
+    patterns = (*SETTINGS, *WEIGHTS)
     files = {file for p in patterns for depth in ("", "[0-9]_*/") for file in folder.glob(depth + p)}
     digest = hashlib.sha256(family_prefix(folder.name).encode())
     for file in sorted(files):

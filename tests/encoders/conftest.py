@@ -1,0 +1,34 @@
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from tiny_encoders import encoders, save_photo  # noqa: F401
+
+from zslearn.encoders.texts import TextEncoder
+
+
+@pytest.fixture
+def text_encoder(encoders, tmp_path):  # noqa: F811
+    return shutil.copytree(encoders["text"], tmp_path / "encoder")
+
+
+@pytest.fixture
+def image_encoder(encoders):  # noqa: F811
+    return encoders["image"]
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """The texts that reach the model."""
+    seen, batches = [], TextEncoder.batches
+    monkeypatch.setattr(TextEncoder, "batches", lambda self, t: seen.extend(t) or batches(self, t))
+    return seen
+
+
+@pytest.fixture
+def photos(tmp_path):
+    colours = np.random.default_rng(0).integers(0, 255, (11, 3))
+    paths = [save_photo(tmp_path / f"{i}.png", colour, i) for i, colour in enumerate(colours)]
+    Image.open(paths[0]).resize((9, 3)).save(paths[0])  # as high as it has channels
+    return paths
