@@ -3,8 +3,9 @@
 import copy
 import secrets
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,7 @@ from zslearn.core.classes import ClassTable
 from zslearn.core.dataset import Examples, required_labels
 from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError, ModelFileError, TrainingError, listing, warn
+from zslearn.core.features import require_finite
 from zslearn.core.files import PathLike
 from zslearn.core.limits import FEWEST_CLASSES_TO_HOLD_OUT
 from zslearn.core.metrics import class_accuracy
@@ -23,12 +25,15 @@ from zslearn.data.classes import Classes, find_classes, read_classes
 from zslearn.data.encoding import classes_of_labels, encode_task
 from zslearn.encoders.inputs import Encoder
 from zslearn.estimators.docstrings import with_every_setting
+from zslearn.estimators.edits import removing, renaming
 from zslearn.estimators.labels import checked_weights, distinct_labels, is_labelled, renumbered
 from zslearn.estimators.settings import INPUT_PARAMETERS, Whole, check_settings
 from zslearn.estimators.state import Fit, by_name
-from zslearn.estimators.tasks import first_inputs, require_learnable, task_of
+from zslearn.estimators.tasks import first_inputs, require_learnable, require_names, task_of
 from zslearn.fitting.calibration import HeldOutScores, calibrate, outlook
+from zslearn.fitting.regrouping import Regrouping
 from zslearn.fitting.task import Learned, State, Task
+from zslearn.fitting.views import views_of
 from zslearn.model.calibration import Calibration, Outlook
 from zslearn.model.file import ModelFile
 from zslearn.model.head import Head
@@ -107,6 +112,19 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _sample(self, state: Any, table: ClassTable, y: Array, rng: np.random.Generator) -> Array:
         """One row in feature space for each table row in `y`."""
         raise InputError(f"{self.name} is not a generative method, so it cannot sample.")
+
+    def _regroup(self, state: Any, change: Regrouping) -> State:
+        """The state after classes are removed, renamed or merged."""
+        if not change.only_renames:
+            raise InputError(f"{self.name} cannot remove or merge classes. Fit it again instead.")
+        return cast(State, state)
+
+    def _forget(self, state: Any, task: Task) -> State:
+        """The state as if it had never learned this task's rows, which must be among those it did."""
+        raise InputError(
+            f"{self.name} cannot forget rows: what it learned cannot be taken apart. "
+            "Fit it again without them, or use gaussian."
+        )
 
     def _unpack(self, learned: Learned) -> State:
         """The inverse of a state's `pack`."""
@@ -220,16 +238,69 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         -------
         estimator
         """
-        wider, known = copy.copy(self), self._table()
+        known = self._table()
         table = self._read_like(more, known)
         if not self.__sklearn_is_fitted__():
-            wider.classes = known.merged(table) if known else table
-            return wider
+            return copy.copy(self).set_params(classes=known.merged(table) if known else table)
         fit = self._fit.widened(table)
         _warn_of_identical_descriptions(fit.table, fit.counts > 0)
-        wider._adopt(fit)
-        wider.classes = wider.predictor_.classes
-        return wider
+        return self._edited(fit)
+
+    def without_classes(self, names: Iterable[Any]) -> Self:
+        """Make a copy that lacks these classes.
+
+        How their rows varied stays in the pooled covariance, and a network keeps what they taught
+        it. To leave nothing, `forget` their rows first.
+
+        Parameters
+        ----------
+        names : list of names
+            The classes to remove.
+
+        Returns
+        -------
+        estimator
+        """
+        return self._regrouped(removing(self._fit.table, names))
+
+    def renamed(self, mapping: Mapping[Any, Any]) -> Self:
+        """Make a copy in which classes have other names. A name that exists already merges the two.
+
+        Parameters
+        ----------
+        mapping : dict
+            Each old name with its new one.
+
+        Returns
+        -------
+        estimator
+        """
+        return self._regrouped(renaming(self._fit.table, mapping))
+
+    def forget(self, X: Any, y: Any = None) -> Self:
+        """Make a copy as if these rows had never been learned. Other rows are refused.
+
+        To correct a label, forget the row under the old one, and learn it under the new.
+
+        Parameters
+        ----------
+        X : texts, pictures or array-like of shape (n_rows, width)
+            The inputs.
+        y : array-like of shape (n_rows,), optional
+            The labels that they were learned under. `Examples` carry their own.
+
+        Returns
+        -------
+        estimator
+        """
+        fit, method = self._fit, self._as_in(self._fit)
+        task = task_of(fit, self.predictor_.examples(X, y), None, None, method.shared_space)
+        require_finite(task.X)
+        state = method._forget(fit.state, task)
+        counts = method._counts(state, fit.table, 2 * fit.counts - task.counts)
+        if not counts.any():
+            require_names(task.views)
+        return self._edited(replace(fit, state=state, counts=counts))
 
     def predict(self, X: Any, among: Among = "all", *, reject: float | None = None) -> Array:
         """Give the best class of each input.
@@ -488,10 +559,35 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         settings = {name: v for name, v in self.get_params(deep=False).items() if name not in unsaved}
         state = self._learn(fit.state, task)
         self._adopt(
-            replace(fit, counts=task.counts, state=state, settings=settings, tasks=fit.tasks + 1)
+            replace(
+                fit,
+                counts=self._counts(state, fit.table, task.counts),
+                state=state,
+                settings=settings,
+                tasks=fit.tasks + 1,
+            )
         )
         _warn_of_weak_transfer(self.seen_, self.outlook_, any(view.parts for view in task.views))
         return self
+
+    def _counts(self, state: Any, table: ClassTable, given: Array) -> Array:
+        """The rows of each class that the state holds, if it does not keep all that were `given`."""
+        return given
+
+    def _regrouped(self, change: Regrouping) -> Self:
+        fit, method = self._fit, self._as_in(self._fit)
+        counts = change.combined(fit.counts)
+        if not counts.any():
+            require_names(views_of(self.n_features_in_, fit.encoder, change.after, method.shared_space))
+        state = method._regroup(fit.state, change)
+        counts = method._counts(state, change.after, counts)
+        return self._edited(replace(fit, table=change.after, counts=counts, state=state))
+
+    def _edited(self, fit: Fit) -> Self:
+        edited = copy.copy(self)
+        edited._adopt(fit)
+        edited.classes = edited.predictor_.classes if fit.table.is_described else None
+        return edited
 
     def _adopt(self, fit: Fit) -> None:
         """Build the predictor. Nothing is assigned until all that can fail has run."""

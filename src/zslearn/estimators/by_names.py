@@ -9,6 +9,7 @@ import numpy as np
 from zslearn.core.classes import ClassTable
 from zslearn.core.types import Array, Json
 from zslearn.estimators.base import ZeroShotClassifier
+from zslearn.fitting.regrouping import Regrouping
 from zslearn.fitting.task import Learned, Task
 from zslearn.fitting.views import View
 from zslearn.model.head import Head, RowScaling
@@ -72,6 +73,9 @@ class NameClassifier(ZeroShotClassifier):
 
     def _evidence(self, state: KeptRows, table: ClassTable, counts: Array) -> None:
         return None
+
+    def _regroup(self, state: KeptRows, change: Regrouping) -> KeptRows:
+        return replace(state, y=change.places[state.y]).take(change.places[state.y] >= 0)
 
     def _unpack(self, learned: Learned) -> KeptRows:
         (start, stop, parts), arrays = learned.notes["view"], learned.arrays
