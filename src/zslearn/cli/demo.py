@@ -17,7 +17,7 @@ from zslearn.data.vectors import write_examples
 from zslearn.tables.spreadsheet import write_table
 
 _STEPS = 200  # a short schedule, so that the demo stays quick on any processor
-_METHODS: dict[str, Json] = {DEFAULT_METHOD: {}, "meta-vgan": {"steps": _STEPS, "network_share": 1}}
+_METHODS: dict[str, Json] = {DEFAULT_METHOD: {}, "meta-vgan": {"steps": _STEPS}}
 _NEXT_COMMANDS = (
     "predict {}/letters.zsl {}/letters-new.npy --among unseen --top 2 --explain",
     "inspect {}/letters.zsl",
@@ -63,7 +63,7 @@ def command(out: Path, seed: int) -> None:
     click.echo(
         "\nPercent right on new drawings. ZSL: unseen letters, among the unseen.\n"
         "U and S: unseen and seen letters, among all. H: their harmonic mean.\n"
-        f"meta-vgan is its network alone, not blended with gaussian, after at most {_STEPS} steps.\n"
+        f"meta-vgan trains for at most {_STEPS} steps.\n"
     )
     models[0].save(out / "letters.zsl")
     save_picture(models[0].predictor_, dataset, out / "letters.png")

@@ -43,6 +43,7 @@ def command(model_file: Path, as_json: bool) -> None:
         "Calibration": _assignments(
             {"margin": calibration.margin, "temperature": calibration.temperature}
         ),
+        "Generator": _assignments(fields["notes"].get("diagnostics", {})),
         "Tuning chose": _assignments(chosen),
         "Settings": _assignments(fields["settings"]),
         "File": f"{model_file.stat().st_size / 1e6:,.2f} MB, written by zslearn {fields['version']}",

@@ -12,9 +12,10 @@ from zslearn import __version__
 COMMANDS = {
     "demo": "Recognise letters never seen, offline, in under a minute.",
     "check": "Show what was read from your files, and every problem found.",
-    "fit": "Learn a model from examples and class descriptions.",
+    "fit": "Learn a model from class names or descriptions, from examples, or from both.",
     "predict": "Classify images, texts or feature vectors.",
     "learn": "Add examples, classes or both to a model.",
+    "edit": "Forget examples, and remove, rename or merge classes.",
     "serve": "Answer texts, images and vectors over HTTP.",
     "evaluate": "Measure and compare methods.",
     "reproduce": "Run a paper's tables beside its published figures.",
