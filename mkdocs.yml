@@ -41,6 +41,7 @@ nav:
   - How to:
       - editing.md
       - multi-label.md
+      - score.md
       - evaluation.md
       - reproduce.md
       - extending.md

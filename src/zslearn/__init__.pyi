@@ -16,11 +16,14 @@ from .encoders.encode import encode_texts as encode_texts
 from .estimators.base import ZeroShotClassifier as ZeroShotClassifier
 from .estimators.selection import ClassKFold as ClassKFold
 from .estimators.selection import unseen_scorer as unseen_scorer
+from .evaluation.comparison import compare as compare
+from .evaluation.measurement import Measurement as Measurement
+from .evaluation.measurement import measure as measure
 from .evaluation.results import Result as Result
-from .evaluation.results import compare as compare
 from .evaluation.runner import evaluate as evaluate
 from .evaluation.runner import evaluate_continual as evaluate_continual
 from .evaluation.runner import sweep as sweep
+from .evaluation.store import read_results as read_results
 from .methods.a_czsl import ACZSL as ACZSL
 from .methods.agem import AGEM as AGEM
 from .methods.ale import ALE as ALE
@@ -49,6 +52,7 @@ from .model.explain import explain as explain
 from .model.file import load_predictor as load_predictor
 from .model.onnx_export import export_onnx as export_onnx
 from .model.predictor import Predictor as Predictor
+from .report.files import write_charts as write_charts
 from .report.files import write_report as write_report
 
 __version__: str

@@ -15,6 +15,7 @@ import zslearn as zs
 from zslearn.cli.main import main
 from zslearn.data.xlsa17 import write_xlsa17
 from zslearn.evaluation.draws import draw
+from zslearn.evaluation.pool import Pool
 
 DATA = make_dataset(noise=1.2)
 NO_TEST = replace(DATA, test=None)
@@ -102,7 +103,7 @@ def test_continual_figures_equal_a_plain_loop(shots):
 
 
 def test_tasks_keep_a_test_set_whose_classes_all_have_training_rows():
-    rows = draw(make_dataset(unseen=0), None, 3, seed=0)
+    rows = draw(Pool.of(make_dataset(unseen=0)), None, 3, seed=0)
     assert rows.train.tolist() == list(range(240)) and rows.note is None
 
 
@@ -122,7 +123,17 @@ def test_comparisons_are_paired_and_refuse_other_draws():
 @pytest.mark.parametrize(
     ("changes", "options", "message"),
     [
-        ({}, {"shots": 0}, "shots must be"),
+        ({}, {"shots": -1}, "shots must be"),
+        ({}, {"shots": 0}, "ridge with 0 shots: it cannot start from names"),
+        ({}, {"shuffle_tasks": True}, "no tasks to shuffle"),
+        ({}, {"tune": {"penalti": [1]}}, "'penalti' to tune"),
+        ({}, {"tune": {"penalty": [1, "high"]}}, "penalty must be"),
+        ({}, {"tune": {"penalty": []}}, "no values"),
+        ({}, {"tune": {"penalty": [1]}, "grid": {"penalty": [2]}}, "not both"),
+        ({}, {"tune": {"penalty": [1]}, "tasks": 10}, "4 classes in the first task"),
+        ({}, {"unlabelled": "test"}, "No method here learns"),
+        ({}, {"budget": 5}, "needs shots"),
+        ({}, {"budget": 25, "shots": 9}, "only 24 training rows"),
         ({}, {"shots": 2.5}, "shots must be"),
         ({}, {"seeds": 0}, "seeds must be"),
         ({}, {"seeds": [-1]}, "seeds must be"),

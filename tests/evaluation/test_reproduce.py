@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import threading
 import timeit
@@ -18,8 +19,10 @@ import zslearn as zs
 from zslearn.cli.main import main
 from zslearn.data.xlsa17 import write_xlsa17
 from zslearn.evaluation import benchmarks, duration
-from zslearn.evaluation.cell import Cell, Trial
+from zslearn.evaluation.cell import Cell
+from zslearn.evaluation.pool import Pool
 from zslearn.evaluation.reproduction import Reproduction, read_paper
+from zslearn.evaluation.trial import Trial
 from zslearn.presets import BENCHMARKS
 
 DATA = make_dataset(seen=8, unseen=4, rows=12, width=8)
@@ -78,11 +81,20 @@ def test_ours_stands_beside_the_published_figure(root, tmp_path):
     write_xlsa17(DATA, root / "cub")
     done = reproduce("meta-vgan", root, *options, "--report", "t.csv", discriminator_hidden=8)
     assert "Attributes are used instead" in done.stderr
-    assert "no reproduction: CUB, aPY" in " ".join(done.stdout.split()) and "+2.6" in done.stdout
+    assert "no reproduction: CUB, aPY" in " ".join(done.stdout.split())
+    assert "Claim:" not in done.stdout and "no verdict" in done.stderr
     rows = list(csv.DictReader((tmp_path / "t.csv").read_text().splitlines()))
     assert [row["Paper"] for row in rows] == ["68.8", "66.2", "", ""]
     assert float(rows[2]["Ours"]) == approx(disjoint["zsl"], abs=1e-3)
     assert {row["As the paper"] for row in rows} == {"no"}
+
+
+def test_a_full_run_gives_a_verdict(root, tmp_path):
+    options = ("--only", "disjoint", "--seeds", 2, "--yes", "--report", "t.md")
+    done = reproduce("meta-vgan", root, *options, discriminator_hidden=8, epochs=None, head="gaussian")
+    assert done.exit_code == 0, done.output
+    for text in (done.stdout, (tmp_path / "t.md").read_text(encoding="utf-8")):
+        assert "Claim:" in text and re.search(r"–[ |]+(holds|fails|unclear)", text)
 
 
 def test_the_continual_paper_uses_each_benchmark_s_tasks(root):
@@ -109,7 +121,7 @@ def test_the_estimate_follows_a_known_cost(monkeypatch):
     monkeypatch.setattr("timeit.repeat", partial(timeit.repeat, timer=lambda: clock[0]))
     monkeypatch.setattr(duration, "perf_counter", lambda: clock[0])
     cells = [Cell(Trial("cvae", model), seed) for seed in range(3)]
-    assert duration.estimate_seconds(cells, DATA) == approx(3 * 500, rel=0.01)
+    assert duration.estimate_seconds(cells, Pool.of(DATA)) == approx(3 * 500, rel=0.01)
 
 
 def test_both_layouts_are_found_and_folders_without_features_skipped(root):

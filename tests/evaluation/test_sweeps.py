@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from command_line import zslearn
 from pytest import approx
 from ridge import Ridge
 from synthetic import make_dataset
@@ -152,3 +153,32 @@ def test_a_scheduler_that_cannot_be_reached_is_named(scheme):
             zs.sweep(
                 [Ridge(DATA.classes)], DATA, scheduler=f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"
             )
+
+
+OWN_METHOD = """
+from ridge import Ridge
+
+class Backwards(Ridge):
+    def _means(self, learned, table):
+        return -super()._means(learned, table)
+"""
+
+
+def test_a_method_in_the_working_directory_runs_in_workers_started_before_it(tmp_path, monkeypatch):
+    zs.sweep([Ridge()], DATA, seeds=2, jobs=2)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "own_method.py").write_text(OWN_METHOD)
+    zs.write_xlsa17(DATA, "data")
+    options = ("--method", "ridge:Ridge,own_method:Backwards", "--jobs", 2, "--results", "runs")
+    ridge, backwards = json.loads(zslearn("evaluate", "data", *options, "--json"))
+    assert backwards["label"] == "own_method:Backwards" and backwards["zsl"] < 10 < ridge["zsl"]
+
+
+def test_a_subclass_that_inherits_its_name_has_runs_of_its_own():
+    class Backwards(Ridge):
+        def _means(self, learned, table):
+            return -super()._means(learned, table)
+
+    ridge, backwards = zs.sweep([Ridge(), Backwards()], DATA)
+    assert backwards.zsl < 10 < ridge.zsl

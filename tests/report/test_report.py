@@ -108,7 +108,7 @@ def test_markdown_renders_labels_as_they_are(results, tmp_path):
 
     zs.write_report(results, tmp_path / "tables.md")
     html = MarkdownIt().enable("table").render((tmp_path / "tables.md").read_text(encoding="utf-8"))
-    assert html.count("<table>") == 3
+    assert html.count("<table>") == 4
     assert f">{AWKWARD[2].replace('&', '&amp;')}</td>" in html
 
 
@@ -124,3 +124,13 @@ def test_the_terminal_prints_labels_as_they_are(results, capsys):
     printed = capsys.readouterr().out
     assert AWKWARD[2] in printed and str(results[0].estimates["zsl"]) in printed
     assert "never a result" in " ".join(printed.split())
+
+
+def test_charts_are_saved_under_distinct_safe_names(data, tmp_path):
+    results = zs.sweep({"../斑": Ridge(), "../马": Ridge(penalty=9.0)}, data)
+    for result in results:
+        result.runs[0]["details"]["sample"] = None
+    paths = zs.write_charts(results, tmp_path / "charts")
+    assert sorted(paths) == sorted((tmp_path / "charts").iterdir()) and len(paths) == 6
+    texts = ["".join(ElementTree.parse(path).getroot().itertext()) for path in paths]
+    assert [sum(result.label in text for text in texts) for result in results] == [4, 4]

@@ -17,6 +17,7 @@ COMMANDS = {
     "learn": "Add examples, classes or both to a model.",
     "edit": "Forget examples, and remove, rename or merge classes.",
     "serve": "Answer texts, images and vectors over HTTP.",
+    "score": "Measure a saved model on labelled data, and show its mistakes.",
     "evaluate": "Measure and compare methods.",
     "reproduce": "Run a paper's tables beside its published figures.",
     "embed": "Turn images or texts into feature vectors.",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from zslearn.cli.running import exit_if_failed, print_json, print_tables, running_options
+from zslearn.cli.running import exit_if_failed, print_json, print_tables, running_options, save_charts
 from zslearn.cli.settings import read_settings
 from zslearn.presets import BENCHMARKS
 
@@ -57,6 +57,7 @@ def command(
     scheduler: str | None,
     as_json: bool,
     reports: tuple[Path, ...],
+    charts: Path | None,
 ) -> None:
     """Run a paper's tables, ablations and figures on the benchmarks in DATA_ROOT.
 
@@ -77,6 +78,8 @@ def command(
     settings = read_settings(None, assignments)
     for path in reports:
         require_report_path(path)
+    if charts:
+        charts.mkdir(parents=True, exist_ok=True)
     if download or url:
         download_archive(root, url or ARCHIVE_URL)
     folder = folder or (None if quick else _RESULTS_FOLDER)
@@ -112,8 +115,9 @@ def command(
     if as_json:
         print_json(published_json(findings, reproduction.notes))
     else:
-        print_tables(published_tables(findings), reproduction.notes + notes_of(results))
+        print_tables(published_tables(findings, quick), reproduction.notes + notes_of(results))
     for path in reports:
         write_published(path, reproduction, findings)
         click.echo(f"Wrote {path}.", err=True)
+    save_charts(distinct_results([found for found in findings if found.experiment.charts]), charts)
     exit_if_failed(results)

@@ -33,8 +33,13 @@ running_options = together(
         type=click.Path(dir_okay=False, path_type=Path),
         help="Write a page (.html) or tables (.csv, .md, .tex). May be repeated.",
     ),
+    click.option(
+        "--charts",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="Save each chart as an SVG file in this folder.",
+    ),
 )
-"""Adds `folder`, `jobs`, `scheduler`, `as_json` and `reports`."""
+"""Adds `folder`, `jobs`, `scheduler`, `as_json`, `reports` and `charts`."""
 
 
 def print_tables(tables: Sequence["Table"], notes: Sequence[str] = ()) -> None:
@@ -54,6 +59,14 @@ def print_json(objects: Sequence[Json]) -> None:
         for fields in objects
     )
     click.echo("[\n" + ",\n".join(f"  {{\n{block}\n  }}" for block in blocks) + "\n]")
+
+
+def save_charts(results: Sequence["Result"], folder: Path | None) -> None:
+    from zslearn.report.files import write_charts
+
+    if folder:
+        paths = write_charts(results, folder) if results else []
+        click.echo(f"Wrote {len(paths)} charts to {folder}.", err=True)
 
 
 def exit_if_failed(results: Sequence["Result"]) -> None:

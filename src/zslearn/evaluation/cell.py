@@ -1,69 +1,22 @@
-"""The unit of all evaluation: one model, with its settings, on one draw."""
+"""The unit of all evaluation: one trial on one draw."""
 
 import traceback
 import warnings
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import cast
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn.base import clone
 
-from zslearn import __version__
-from zslearn.core.classes import ClassTable
-from zslearn.core.dataset import Dataset
 from zslearn.core.errors import InputError, ZslearnWarning
 from zslearn.core.types import Json
-from zslearn.data.classes import find_classes
-from zslearn.data.encoding import encode_task
-from zslearn.estimators.base import ZeroShotClassifier
-from zslearn.estimators.settings import settings_of
+from zslearn.evaluation.budget import label_budget
 from zslearn.evaluation.details import real_and_generated
-from zslearn.evaluation.draws import Draw, draw
-from zslearn.evaluation.protocols import run_continual, run_standard
-from zslearn.evaluation.provenance import digest, plain, table_digest, versions
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """A model under one protocol: a row of the comparison table, run once for each seed."""
-
-    label: str
-    model: ZeroShotClassifier
-    shots: int | None = None
-    tasks: int | None = None
-
-    @property
-    def settings(self) -> Json:
-        names = sorted(settings_of(self.model).keys() - {"random_state"})
-        return {name: plain(getattr(self.model, name)) for name in names}
-
-    @property
-    def table(self) -> ClassTable:
-        return cast(ClassTable, self.model.classes)
-
-    def on(self, dataset: Dataset) -> "Trial":
-        """With the model's classes as a table: the data set's, if it was given none."""
-        given, model = self.model.classes, clone(self.model)
-        classes = dataset.classes if given is None else find_classes(given)
-        table = encode_task(dataset.train, classes, model.encoder, model.description_encoder)[1]
-        return replace(self, model=model.set_params(classes=table))
-
-    @cached_property
-    def identity(self) -> Json:
-        """All that decides a run, beside the data and the seed."""
-        return {
-            "zslearn": __version__,
-            "method": self.model.name,
-            "settings": self.settings,
-            "descriptions": table_digest(self.table),
-            "shots": self.shots,
-            "tasks": self.tasks,
-        }
-
-    @cached_property
-    def key(self) -> str:
-        return digest(self.identity)
+from zslearn.evaluation.draws import Draw, Use
+from zslearn.evaluation.pool import Pool
+from zslearn.evaluation.protocols import run_continual, run_standard, timed
+from zslearn.evaluation.provenance import digest, plain, versions
+from zslearn.evaluation.trial import Trial
+from zslearn.evaluation.tuning import candidates_by_score
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,39 +27,51 @@ class Cell:
     seed: int
     illustrated: bool = False
 
-    def run(self, dataset: Dataset) -> Json:
-        trial = self.trial
-        model = clone(trial.model).set_params(random_state=self.seed)
+    def run(self, pool: Pool) -> Json:
+        trial, seed, use = self.trial, self.seed, self.trial.unlabelled
+        model = clone(trial.model).set_params(random_state=seed)
         if stem := trial.settings.get("checkpoint"):
             # Each cell needs a file of its own. Tasks start again from the first, so they keep none.
-            model.set_params(checkpoint=None if trial.tasks else f"{stem}.{trial.key[:16]}.{self.seed}")
-        rows = draw(dataset, trial.shots, trial.tasks, self.seed)
+            model.set_params(checkpoint=None if trial.tasks else f"{stem}.{trial.key[:16]}.{seed}")
+        rows = trial.draw(pool, seed)
+        with timed() as tuning_cost:
+            candidates = candidates_by_score(model, trial.tune, rows, seed) if trial.tune else []
+        best = candidates[0]["settings"] if candidates else {}
+        model.set_params(**best)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ZslearnWarning)
-            figures = (run_standard if trial.tasks is None else run_continual)(model, dataset, rows)
+            figures = run_continual(model, rows) if trial.tasks else run_standard(model, rows, use)
+        if candidates:
+            figures["tuning"] = candidates
+            figures |= {f"fit_{name}": figures[f"fit_{name}"] + s for name, s in tuning_cost.items()}
+        if trial.budget:
+            with warnings.catch_warnings(action="ignore"):
+                figures["budget"] = label_budget(model, rows, use, trial.budget, seed)
         details = figures.pop("details") | {"losses": model.losses_}
         if self.illustrated:
-            details["sample"] = real_and_generated(model, dataset, rows)
+            details["sample"] = real_and_generated(model, rows)
         run: Json = plain(
             {
-                "seed": self.seed,
+                "seed": seed,
                 **figures,
-                "chosen": model.chosen_,
+                "chosen": model.chosen_ | best,
+                "diagnostics": getattr(model, "diagnostics_", {}),
                 "warnings": list(dict.fromkeys(str(warning.message) for warning in caught)),
                 "classes_without_test_rows": np.setdiff1d(
                     trial.table.names, details["classes"]["names"]
                 ),
-                "draw": _describe_draw(rows, dataset),
+                "draw": _describe_draw(rows),
+                "pile": _describe_pile(rows, use) if use else None,
                 "versions": versions(),
                 "details": details,
             }
         )
         return run
 
-    def attempt(self, dataset: Dataset) -> Json:
+    def attempt(self, pool: Pool) -> Json:
         """The run, or a record of why it failed."""
         try:
-            return self.run(dataset)
+            return self.run(pool)
         except Exception as error:
             return self.failure(error)
 
@@ -120,17 +85,26 @@ class Cell:
         }
 
 
-def _describe_draw(rows: Draw, dataset: Dataset) -> Json:
-    counts = np.unique(rows.names[rows.train], return_counts=True)[1]
-    whole_train = np.arange(len(dataset.train))
-    whole_test = np.arange(len(dataset.train), len(rows.names))
+def _describe_draw(rows: Draw) -> Json:
+    pool = rows.pool
+    counts = np.unique(pool.names[rows.train], return_counts=True)[1].tolist()
+    whole_train, whole_test = np.split(np.arange(len(pool.names)), [len(pool.dataset.train)])
     return {
         "note": rows.note,
         "hash": digest([rows.train, rows.test, rows.tasks]),
         "seen_classes": len(counts),
-        "fewest_shots": counts.min(),
-        "most_shots": counts.max(),
+        "fewest_shots": min(counts, default=0),
+        "most_shots": max(counts, default=0),
+        "test_rows_in_train": pool.repeats(rows.test, rows.train).sum(),
         "tasks": rows.tasks or None,
         "train_rows": None if np.array_equal(rows.train, whole_train) else rows.train,
         "test_rows": None if np.array_equal(rows.test, whole_test) else rows.test,
     }
+
+
+def _describe_pile(rows: Draw, use: Use) -> Json:
+    pool, pile = rows.pool, rows.pile(use)
+    if use == "given":
+        return {"rows": len(pile), "test_rows_left_out": len(pool.pile or ()) - len(pile)}
+    absent = np.setdiff1d(pool.names[rows.test], pool.names[pile])
+    return {"rows": len(pile), "classes_absent": len(absent)}

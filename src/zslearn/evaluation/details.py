@@ -3,42 +3,32 @@
 import numpy as np
 
 from zslearn.core.classes import ClassTable
-from zslearn.core.dataset import Dataset
 from zslearn.core.errors import InputError
 from zslearn.core.metrics import SeenUnseenCurve, accuracy_by_class
-from zslearn.core.types import Array, Json
+from zslearn.core.types import Array, Arrays, Json
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.evaluation.draws import Draw
+from zslearn.evaluation.measurement import top_confusions
 
 _CURVE_POINTS = 200
-_CONFUSIONS = 10
 _SAMPLE_CLASSES = 10
 _SAMPLE_ROWS = 20
 _SAMPLE_WIDTH = 30
 
 
-def class_details(table: ClassTable, seen: Array, y: Array, predicted: Array) -> Json:
-    """Each tested class's accuracy, and the mistakes that take the largest share of a class."""
-    names, counts = np.array(table.names), np.bincount(y, minlength=len(table))
-    tested = counts > 0
-    pairs, mistakes = np.unique((y * len(table) + predicted)[y != predicted], return_counts=True)
-    true, answered = np.divmod(pairs, len(table))
-    worst = np.lexsort((-mistakes, -mistakes / counts[true]))[:_CONFUSIONS]
+def class_details(
+    table: ClassTable, seen: Array, y: Array, predicted: Array, influence: Arrays
+) -> Json:
+    """Each tested class's accuracy and `influences` in percent, and the commonest mistakes."""
+    names, tested = np.array(table.names), np.unique(y)
     return {
         "classes": {
             "names": names[tested],
             "seen": seen[tested],
             "accuracy": (100 * accuracy_by_class(y, predicted, len(table))[tested]).round(2),
+            "influence": {name: values[tested].round(4) for name, values in influence.items()},
         },
-        "confusions": [
-            {
-                "true": names[true[i]],
-                "predicted": names[answered[i]],
-                "rows": mistakes[i],
-                "of": counts[true[i]],
-            }
-            for i in worst
-        ],
+        "confusions": top_confusions(table.names, y, predicted),
     }
 
 
@@ -49,9 +39,9 @@ def thinned(curve: SeenUnseenCurve) -> Json:
     return {side: (100 * getattr(curve, side)[points]).round(2) for side in ("seen", "unseen")}
 
 
-def real_and_generated(model: ZeroShotClassifier, dataset: Dataset, draw: Draw) -> Json | None:
+def real_and_generated(model: ZeroShotClassifier, draw: Draw) -> Json | None:
     """Test rows and generated rows of a few classes, unseen ones first, on their principal axes."""
-    rng, labels = np.random.default_rng(0), draw.names[draw.test]
+    rng, labels = np.random.default_rng(0), draw.pool.names[draw.test]
     table = model.predictor_.classes
     tested = rng.permutation(np.unique(labels))
     is_seen = model.seen_[table.rows(tested)]
@@ -61,7 +51,7 @@ def real_and_generated(model: ZeroShotClassifier, dataset: Dataset, draw: Draw) 
     except InputError:  # not a generative method
         return None
     rows = [rng.permutation(draw.test[labels == name])[:_SAMPLE_ROWS] for name in chosen]
-    real = draw.examples(dataset, np.sort(np.concatenate(rows)))
+    real = draw.pool.examples(np.sort(np.concatenate(rows)))
     scaling = model.predictor_.head.scaling
     points = np.vstack([scaling(real.X), scaling(generated)], dtype=np.float64)
     if not np.isfinite(points).all():

@@ -1,13 +1,14 @@
 """Which rows train and which test. A draw depends on the data and the seed, never on the method.
 
-Rows are numbered through the training set and on through the test set.
+Copies of a row stay on one side of every split.
 """
 
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from zslearn.core.dataset import Dataset, Examples
 from zslearn.core.errors import InputError
 from zslearn.core.types import Array
 from zslearn.data.splits import (
@@ -17,73 +18,89 @@ from zslearn.data.splits import (
     random_ranks,
     rows_to_hold_out,
 )
+from zslearn.evaluation.pool import Pool
+
+Use: TypeAlias = Literal["rest", "given", "test"]
+"""Where a fit's unlabelled rows come from."""
 
 
 @dataclass(frozen=True, eq=False)
 class Draw:
-    """`names` holds the class of every row, drawn or not, and `tasks` the classes of each task."""
+    """Ascending row numbers of `pool`. `tasks` holds the classes of each task."""
 
-    names: Array
+    pool: Pool
     train: Array
     test: Array
     tasks: tuple[Array, ...] = ()
     note: str | None = None
 
-    def examples(self, dataset: Dataset, rows: Array) -> Examples:
-        """The features and labels of these ascending rows. A whole set is not copied."""
-        train, test = dataset.train, dataset.test
-        cut = np.searchsorted(rows, len(train))
-        pieces = [
-            source.X if len(own) == len(source) else source.X[own]
-            for source, own in ((train, rows[:cut]), (test, rows[cut:] - len(train)))
-            if source is not None and len(own)
-        ]
-        X = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-        return Examples(X, self.names[rows], encoder=train.encoder)
+    def pile(self, use: Use | None) -> Array:
+        """The rows whose labels a fit does not get. Only "test" lets in a test row or its copy."""
+        pool = self.pool
+        if use == "rest":
+            rows = pool.distinct(np.arange(len(pool.dataset.train)))
+            return np.asarray(rows[~pool.repeats(rows, np.r_[self.train, self.test])])
+        if use == "given":
+            rows = np.arange(len(pool.names), len(pool.originals))
+            return np.asarray(rows[~pool.repeats(rows, self.test)])
+        return self.test if use else self.test[:0]
 
 
-def draw(dataset: Dataset, shots: int | None, tasks: int | None, seed: int) -> Draw:
-    sets = [dataset.train] if dataset.test is None else [dataset.train, dataset.test]
-    table = dataset.classes
-    names = np.array(table.names)[np.concatenate([table.rows(examples.labels) for examples in sets])]
-    is_test = np.arange(len(names)) >= len(dataset.train)
+def draw(pool: Pool, shots: int | None, tasks: int | None, seed: int, shuffled: bool = False) -> Draw:
+    dataset, names = pool.dataset, pool.names
+    rows = np.arange(len(names))
+    is_test = rows >= len(dataset.train)
     rng = np.random.default_rng([seed, *b"held out"])
-    note = None
-    groups: tuple[Array, ...] = ()
+    by_rows = f"Each seed holds out {HELD_OUT_SHARE:.0%} of each class's rows for testing."
+    notes, groups = [], []
     if tasks is not None:
-        groups = _cut_into_tasks(np.array(table.names), names, tasks)
+        groups = _cut_into_tasks(np.array(dataset.classes.names), names, tasks)
+        if shuffled:
+            groups = [groups[i] for i in np.random.default_rng([seed, *b"order"]).permutation(tasks)]
         if dataset.test is None or not np.isin(names[is_test], names[~is_test]).all():
-            is_test = _some_rows_of_each_class(names, rng)
-            note = f"Each seed holds out {HELD_OUT_SHARE:.0%} of each class's rows for testing."
-            if dataset.test is not None:
-                note = f"Every task needs training rows, so training and test rows were pooled. {note}"
+            is_test = held_out(pool, rows, [], rng)
+            pooled = "Every task needs training rows, so training and test rows were pooled."
+            notes = [by_rows] if dataset.test is None else [pooled, by_rows]
+    elif dataset.test is None and shots == 0:
+        is_test = held_out(pool, rows, [], rng)
+        notes = [f"There is no test set, and with 0 shots every class is unseen. {by_rows}"]
     elif dataset.test is None:
         classes = np.unique(names)
         unseen = rng.choice(classes, classes_to_hold_out(len(classes)), replace=False)
-        is_test = _some_rows_of_each_class(names, rng) | np.isin(names, unseen)
-        note = (
+        is_test = held_out(pool, rows, unseen, rng)
+        notes = [
             f"There is no test set, so each seed holds out {len(unseen)} of the "
             f"{len(classes)} classes with examples as unseen, and {HELD_OUT_SHARE:.0%} of "
             "the other classes' rows."
+        ]
+    if is_test.all() or not is_test.any():
+        raise InputError(
+            "There are too few distinct examples to hold any out. Add more, or give a test set."
         )
-    if not is_test.any():
-        raise InputError("There are too few examples to hold any out. Add more, or give a test set.")
-    train = np.flatnonzero(~is_test)
+    if notes and (copies := int((pool.originals[rows] != rows).sum())):
+        notes.append(f"Copies of a row stay on its side: {copies:,} of the {len(rows):,} are copies.")
+    train = rows[~is_test]
     if shots is not None:
-        train = np.sort(train[draw_shots(names[train], shots, seed)])
-    return Draw(names, train, np.flatnonzero(is_test), groups, note)
+        train = pool.distinct(train)
+        train = train[draw_shots(names[train], shots, seed)] if shots else train[:0]
+    return Draw(pool, train, rows[is_test], tuple(groups), " ".join(notes) or None)
 
 
-def _cut_into_tasks(ordered: Array, names: Array, tasks: int) -> tuple[Array, ...]:
+def held_out(pool: Pool, rows: Array, classes: ArrayLike, rng: np.random.Generator) -> Array:
+    """A mask of `rows`: all of these classes and a share of each other, with their copies."""
+    names = pool.names[rows]
+    _, firsts, groups = np.unique(pool.originals[rows], return_index=True, return_inverse=True)
+    _, y, counts = np.unique(names[firsts], return_inverse=True, return_counts=True)
+    held = random_ranks(y, rng) < rows_to_hold_out(counts)[y]
+    held[groups[np.isin(names, classes)]] = True
+    return np.asarray(held[groups])
+
+
+def _cut_into_tasks(ordered: Array, names: Array, tasks: int) -> list[Array]:
     present = ordered[np.isin(ordered, names)]
     if not 2 <= tasks <= len(present):
         raise InputError(
             f"Cannot cut {len(present)} classes with examples into {tasks} tasks. "
             "Ask for at least 2 tasks, and no more than there are classes."
         )
-    return tuple(np.array_split(present, tasks))
-
-
-def _some_rows_of_each_class(names: Array, rng: np.random.Generator) -> Array:
-    _, y, counts = np.unique(names, return_inverse=True, return_counts=True)
-    return np.asarray(random_ranks(y, rng) < rows_to_hold_out(counts)[y])
+    return np.array_split(present, tasks)

@@ -6,13 +6,13 @@ from time import perf_counter
 
 from sklearn.base import clone
 
-from zslearn.core.dataset import Dataset
 from zslearn.evaluation.cell import Cell
-from zslearn.evaluation.lineup import known_to
+from zslearn.evaluation.pool import Pool
+from zslearn.evaluation.protocols import known_to
 from zslearn.nn.loop import abridged
 
 
-def estimate_seconds(cells: Sequence[Cell], dataset: Dataset) -> float:
+def estimate_seconds(cells: Sequence[Cell], pool: Pool) -> float:
     """In one process, with no early stop. One cell stands for all of its method and shots."""
     kinds = [(cell.trial.model.name, cell.trial.shots) for cell in cells]
     seconds = {}
@@ -22,7 +22,7 @@ def estimate_seconds(cells: Sequence[Cell], dataset: Dataset) -> float:
             model = clone(cell.trial.model).set_params(
                 **known_to(cell.trial.model, {"checkpoint": None})
             )
-            Cell(replace(cell.trial, model=model), cell.seed).attempt(dataset)
+            Cell(replace(cell.trial, model=model), cell.seed).attempt(pool)
         seconds[kind] = perf_counter() - start + sum(skipped)
     return sum(seconds[kind] for kind in kinds)
 

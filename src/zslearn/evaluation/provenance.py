@@ -16,6 +16,8 @@ from zslearn.core.dataset import Dataset, Examples
 from zslearn.core.encoder_id import encoder_to_json
 from zslearn.core.features import row_chunks
 from zslearn.core.types import Array, Json
+from zslearn.data.descriptions import NAME_PART
+from zslearn.evaluation.pool import Pool
 
 
 def plain(value: Any) -> Any:
@@ -44,13 +46,35 @@ def digest(fields: Any, matrix: Array | None = None) -> str:
 
 
 def table_digest(table: ClassTable) -> str:
-    fields = table.to_json()
-    return digest(
-        {key: fields[key] for key in ("names", "attributes", "parts", "encoder")}, table.vectors
-    )
+    """Its fields are spelt out here, so that a table has the same hash in every release."""
+    fields = {
+        "names": table.labels,
+        "attributes": table.attributes,
+        "parts": [{"name": part.name, "kind": part.kind, "width": part.width} for part in table.parts],
+        "encoder": encoder_to_json(table.encoder),
+    }
+    return digest(fields, table.vectors)
 
 
-def describe_data(dataset: Dataset) -> Json:
+def description_kind(table: ClassTable, dataset: Dataset) -> str:
+    """Such as "sentences + names". Columns without names may be attributes or embeddings."""
+    if not table.is_described:
+        return "nothing"
+    kinds = []
+    for part in table.parts:
+        if part.kind == "attributes":
+            kinds.append(f"{part.width:,} {'attributes' if table.attributes else 'numbers'}")
+        else:
+            kinds.append(
+                "names" if part.name == NAME_PART else "sentences" if part.kind == "text" else part.kind
+            )
+    return " + ".join(dict.fromkeys(kinds))
+
+
+def describe_data(pool: Pool) -> Json:
+    dataset = pool.dataset
+    train, test = np.split(np.arange(len(pool.names)), [len(dataset.train)])
+
     def examples_digest(examples: Examples | None) -> str | None:
         if examples is None:
             return None
@@ -60,9 +84,9 @@ def describe_data(dataset: Dataset) -> Json:
         "name": dataset.name,
         "classes": len(dataset.classes),
         "width": dataset.train.X.shape[1],
-        "train_rows": len(dataset.train),
-        "test_rows": 0 if dataset.test is None else len(dataset.test),
-        "test_rows_in_train": _repeated_rows(dataset),
+        "train_rows": len(train),
+        "test_rows": len(test),
+        "test_rows_in_train": int(pool.repeats(test, train).sum()),
         "encoder": encoder_to_json(dataset.train.encoder),
         "hashes": {
             "classes": table_digest(dataset.classes),
@@ -70,16 +94,6 @@ def describe_data(dataset: Dataset) -> Json:
             "test": examples_digest(dataset.test),
         },
     }
-
-
-def _repeated_rows(dataset: Dataset) -> int:
-    if dataset.test is None:
-        return 0
-    train, test = (
-        np.array([hash(np.asarray(row, np.float32).tobytes()) for row in examples.X])
-        for examples in (dataset.train, dataset.test)
-    )
-    return int(np.isin(test, train).sum())
 
 
 @cache

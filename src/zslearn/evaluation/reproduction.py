@@ -10,12 +10,14 @@ from zslearn.core.errors import InputError
 from zslearn.core.names import with_suggestion
 from zslearn.core.types import Json
 from zslearn.evaluation.benchmarks import Benchmark, find_benchmarks, read_benchmark
-from zslearn.evaluation.cell import Trial
 from zslearn.evaluation.duration import estimate_seconds
-from zslearn.evaluation.lineup import known_to, labelled, share_settings
+from zslearn.evaluation.lineup import labelled, share_settings
+from zslearn.evaluation.plan import Plan
+from zslearn.evaluation.pool import Pool
+from zslearn.evaluation.protocols import known_to
 from zslearn.evaluation.provenance import describe_data, digest
 from zslearn.evaluation.results import Result
-from zslearn.evaluation.runner import Plan
+from zslearn.evaluation.trial import Trial
 from zslearn.methods.factory import create
 
 QUICK = {
@@ -26,9 +28,6 @@ QUICK = {
     "samples": 20,
     "guide_epochs": 1,
 }
-
-# A blend with the closed form would hide the differences that the tables are about.
-_NETWORK_ALONE = {"network_share": 1.0}
 
 Published = dict[str, dict[str, float]]
 
@@ -120,16 +119,19 @@ class Reproduction:
         self.plans: dict[Benchmark, Plan] = {}
         for key in _chosen(benchmarks, found, f"benchmark in {root}"):
             benchmark = read_benchmark(key, found[key], sentences=key in paper.sentences)
-            dataset = benchmark.dataset
-            own_folder = folder and folder / f"{key}-{digest(describe_data(dataset)['hashes'])[:8]}"
-            self.plans[benchmark] = Plan(self._trials(benchmark), dataset, seeds, own_folder)
+            pool = Pool.of(benchmark.dataset)
+            own_folder = folder and folder / f"{key}-{digest(describe_data(pool)['hashes'])[:8]}"
+            self.plans[benchmark] = Plan(self._trials(benchmark), pool, seeds, own_folder)
 
     @property
     def notes(self) -> list[str]:
         """Every way in which this run is not the paper's."""
         notes = [departure for benchmark in self.plans for departure in benchmark.departures]
         if self.quick:
-            notes.append("Quick mode trains for a few steps only: it checks the set-up, not accuracy.")
+            notes.append(
+                "Quick mode trains for a few steps only: it checks the set-up, not accuracy, and "
+                "gives no verdict on the paper's claims."
+            )
         if self.defaults:
             notes.append("The methods run with zslearn's default settings, not the paper's.")
         if self.settings:
@@ -141,7 +143,7 @@ class Reproduction:
         return sum(len(plan.waiting) for plan in self.plans.values())
 
     def estimate_seconds(self) -> float:
-        return sum(estimate_seconds(plan.waiting, plan.dataset) for plan in self.plans.values())
+        return sum(estimate_seconds(plan.waiting, plan.pool) for plan in self.plans.values())
 
     def run(self, jobs: int = 1, scheduler: str | None = None) -> list[Finding]:
         return [
@@ -158,7 +160,7 @@ class Reproduction:
         classes, preset = benchmark.dataset.classes, None if self.defaults else f"paper-{benchmark.key}"
         methods = {line.method for _, line in self._lines}
         changes = share_settings(methods, self.settings)
-        common = _NETWORK_ALONE | (QUICK if self.quick else {})
+        common = QUICK if self.quick else {}
         changes = {name: known_to(create(name), common) | own for name, own in changes.items()}
         return [
             Trial(

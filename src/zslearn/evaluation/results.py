@@ -1,21 +1,20 @@
-"""A trial's runs taken together, and paired comparisons between trials."""
+"""A trial's runs taken together."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
-from zslearn.core.errors import InputError, listing
-from zslearn.core.types import Json
+from zslearn.core.errors import listing
+from zslearn.core.types import Array, Json
+from zslearn.evaluation.estimates import Estimate
 from zslearn.evaluation.provenance import plain, versions
 
 FORMAT = 1
 
-STANDARD = {"zsl": "ZSL", "unseen": "U", "seen": "S", "h": "H", "ausuc": "AUSUC"}
+STANDARD = {"zsl": "ZSL", "unseen": "U", "seen": "S", "h": "H", "ausuc": "AUSUC", "accuracy": "All"}
 CONTINUAL = {
     "msa": "mSA",
     "mua": "mUA",
@@ -27,32 +26,14 @@ CONTINUAL = {
 _DIAGNOSTICS = ("h_hindsight", "ece_seen", "ece_unseen", "chance", "expected_zsl", "expected_chance")
 _COSTS = ("fit_seconds", "fit_cpu_seconds", "stored_bytes")
 
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean over `n` seeds, their standard deviation, and the mean's 95% Student interval."""
-
-    mean: float
-    spread: float
-    low: float
-    high: float
-    n: int
-
-    @classmethod
-    def of(cls, values: ArrayLike) -> "Estimate":
-        """Undefined values are left out. One value has no spread, and none has no mean: NaN."""
-        numbers = np.array(values, dtype=float)
-        numbers = numbers[~np.isnan(numbers)]
-        n = len(numbers)
-        mean = float(numbers.mean()) if n else np.nan
-        spread = float(numbers.std(ddof=1)) if n > 1 else np.nan
-        reach = float(stdtrit(n - 1, 0.975) * spread / np.sqrt(n)) if n > 1 else np.nan
-        return cls(mean, spread, mean - reach, mean + reach, n)
-
-    def __str__(self) -> str:
-        if not self.n:
-            return "–"
-        return f"{self.mean:.1f}" if self.n == 1 else f"{self.mean:.1f} ± {self.spread:.1f}"
+_BLEND_MARK = "blended with gaussian"
+_PILE_MARKS = {"rest": "pile of undrawn rows", "given": "separate pile", "test": "transductive"}
+_PILE_NOTES = {
+    "rest": "the fit also had the training rows that were not drawn, without their labels",
+    "given": "the fit also had unlabelled rows from outside the data set",
+    "test": "the fit had the test rows, without their labels: for ZSL the unseen ones, taken to be "
+    "balanced, and for the other figures all",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,16 +41,16 @@ class Result(Mapping[str, float]):
     """One model under one protocol, over seeds. Accuracies are in percent.
 
     `result.h` and `result["h"]` give a figure's mean, NaN where it is undefined, and
-    `result.estimates["h"]` its spread and interval.
+    `result.estimates["h"]` its spread and intervals.
 
     Parameters
     ----------
     method : str
         The method's name.
     label : str
-        What tables call this row.
+        What tables call this row. A blend, tuning and unlabelled rows add a mark in brackets.
     settings : dict
-        The model's settings.
+        The model's settings. A tuned one lists the values that were tried.
     shots : int or None
         The training rows of each seen class; None is all.
     tasks : int or None
@@ -80,6 +61,14 @@ class Result(Mapping[str, float]):
         Each seed's record.
     failures : list of dict
         The seeds that have none, with their errors.
+    shuffled : bool, default=False
+        Whether each seed shuffled the order of the tasks.
+    unlabelled : {"rest", "given", "test"}, optional
+        The unlabelled rows that the fits had. "test" is the transductive protocol.
+    tuned : list of str, optional
+        The settings that each run chose on held-out rows.
+    described_by : str, optional
+        The kind of class description.
     """
 
     method: str
@@ -90,6 +79,38 @@ class Result(Mapping[str, float]):
     data: Json
     runs: list[Json]
     failures: list[Json]
+    shuffled: bool = False
+    unlabelled: str | None = None
+    tuned: Sequence[str] = ()
+    described_by: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "label", self.name + self.marks)
+
+    @classmethod
+    def from_json(cls, fields: Json) -> "Result":
+        """The inverse of `to_json`, but for most of what the charts need."""
+        return cls(**{name: fields[name] for name in cls.__dataclass_fields__ if name in fields})
+
+    @property
+    def name(self) -> str:
+        """The label without its marks."""
+        return self.label.removesuffix(self.marks)
+
+    @property
+    def marks(self) -> str:
+        """What sets these figures apart from the method's plain ones."""
+        marks = [
+            _BLEND_MARK if self._is_blend else None,
+            f"tuned {', '.join(self.tuned)}" if self.tuned else None,
+            _PILE_MARKS.get(self.unlabelled or ""),
+        ]
+        return f" [{'; '.join(filter(None, marks))}]" if any(marks) else ""
+
+    @property
+    def _is_blend(self) -> bool:
+        shares = self.settings.get("network_share", 1)
+        return any(share != 1 for share in (shares if isinstance(shares, list) else [shares]))
 
     @property
     def headings(self) -> dict[str, str]:
@@ -99,7 +120,18 @@ class Result(Mapping[str, float]):
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
         names = (*self.headings, *(_DIAGNOSTICS if self.tasks is None else ()), *_COSTS)
-        return {name: Estimate.of([run[name] for run in self.runs]) for name in names}
+        return {
+            name: Estimate.of([run.get(name) for run in self.runs]).over_classes(name, self.runs)
+            for name in names
+        }
+
+    @property
+    def budget(self) -> tuple[list[int], Array, Array] | None:
+        """The labels spent, then the accuracy with suggested and with random ones, a column a seed."""
+        if not (curves := [run["budget"] for run in self.runs if "budget" in run]):
+            return None
+        suggested, random = (np.array([c[way] for c in curves]).T for way in ("suggested", "random"))
+        return curves[0]["labels"], suggested, random
 
     @property
     def warnings(self) -> list[str]:
@@ -116,13 +148,24 @@ class Result(Mapping[str, float]):
                 "Test rows that equal a training row flatter the figures: "
                 f"{repeated:,} of {self.data['test_rows']:,} do."
             )
+        if self.unlabelled:
+            notes.append(
+                f"[{_PILE_MARKS[self.unlabelled]}]: {_PILE_NOTES[self.unlabelled]}. Such figures "
+                "are not comparable with inductive ones, which have no unlabelled rows."
+            )
+        if self._is_blend:
+            notes.append(
+                f"{self.label}: the network's share of the scores is {self.settings['network_share']}"
+                ", and the rest is gaussian's. These are not the network's own figures."
+            )
+        notes += _pile_notes([run["pile"] for run in self.runs if run.get("pile")])
         for run in self.runs:
             notes.append(run["draw"]["note"])
             if self.shots and run["draw"]["fewest_shots"] < self.shots:
-                notes.append(f"Classes with fewer than {self.shots} training rows gave all they had.")
+                notes.append(f"Classes with fewer than {self.shots} distinct rows gave all they had.")
             if run.get("chance") == 100:
                 notes.append("Only one class is unseen, so ZSL is 100 whatever the model.")
-            if self.tasks is None and run["h"] is None:
+            if self.tasks is None and run["h"] is None and self.shots != 0:
                 side = "an unseen" if run["unseen"] is None else "a seen"
                 notes.append(f"No test row is of {side} class, so H is undefined.")
         if untested := sorted({n for run in self.runs for n in run["classes_without_test_rows"]}):
@@ -133,6 +176,7 @@ class Result(Mapping[str, float]):
 
     def to_json(self) -> Json:
         """The means first, then all that is needed to check them. Undefined figures are None."""
+        estimates = self.estimates.items()
         fields: Json = plain(
             {
                 "method": self.method,
@@ -140,10 +184,15 @@ class Result(Mapping[str, float]):
                 "label": self.label,
                 "shots": self.shots,
                 "tasks": self.tasks,
-                "spread": {name: value.spread for name, value in self.estimates.items()},
-                "interval": {name: [value.low, value.high] for name, value in self.estimates.items()},
+                "shuffled": self.shuffled,
+                "unlabelled": self.unlabelled,
+                "tuned": self.tuned,
+                "described_by": self.described_by,
+                "spread": {name: value.spread for name, value in estimates},
+                "interval": {name: [value.low, value.high] for name, value in estimates},
+                "class_interval": {name: [e.class_low, e.class_high] for name, e in estimates},
                 "notes": self.notes,
-                "runs": [{key: run[key] for key in run if key != "details"} for run in self.runs],
+                "runs": list(map(_without_pictures, self.runs)),
                 "failures": self.failures,
                 "settings": self.settings,
                 "versions": self.runs[0]["versions"] if self.runs else versions(),
@@ -172,62 +221,27 @@ class Result(Mapping[str, float]):
         return f"<{self.label}: {figures}; seeds: {len(self.runs)}>"
 
 
-def compare(result: Result, baseline: Result) -> dict[str, Estimate]:
-    """Subtract one result from another, paired on the seeds that both finished.
-
-    Parameters
-    ----------
-    result : Result
-        The one to subtract from.
-    baseline : Result
-        One from the same draws.
-
-    Returns
-    -------
-    dict
-        Each figure's mean difference, with its spread and 95% interval.
-    """
-    theirs = {run["seed"]: run for run in baseline.runs}
-    pairs = [(run, theirs[run["seed"]]) for run in result.runs if run["seed"] in theirs]
-    if not _same_protocol(result, baseline) or any(
-        ours["draw"]["hash"] != other["draw"]["hash"] for ours, other in pairs
-    ):
-        raise InputError(
-            f"{result.label} and {baseline.label} were not run on the same draws, so they cannot be "
-            "paired. Evaluate both on the same data, with the same shots and tasks."
-        )
-    differences = {}
-    for name in result.headings:
-        values = np.array([[ours[name], other[name]] for ours, other in pairs], float).reshape(-1, 2)
-        differences[name] = Estimate.of(values[:, 0] - values[:, 1])
-    return differences
+def shots_in_words(shots: int | None) -> str:
+    return "all" if shots is None else str(shots)
 
 
-def with_baselines(results: Sequence[Result]) -> list[tuple[Result, Result | None]]:
-    """Each result with the first one under the same protocol, or with None if it is that one."""
-    firsts = [next(other for other in results if _same_protocol(other, result)) for result in results]
-    return [
-        (result, None if first is result else first)
-        for result, first in zip(results, firsts, strict=True)
-    ]
+def main_figures(results: Sequence[Result]) -> list[str]:
+    """Those that sum up results of one protocol. "All" stands in where H is undefined."""
+    if results[0].tasks is not None:
+        return ["mh", "forgetting"]
+    undefined = {name: [np.isnan(r[name]) for r in results if r.runs] for name in ("zsl", "h")}
+    defined = [name for name, flags in undefined.items() if not all(flags)]
+    return [*defined, "accuracy"] if any(undefined["h"]) or not defined else defined
 
 
-def results_to_json(results: Sequence[Result]) -> list[Json]:
-    """One object a result. Under "versus" is its paired difference from the first of its kind."""
-    objects = []
-    for result, baseline in with_baselines(results):
-        versus = None
-        if baseline is not None:
-            differences = {name: asdict(value) for name, value in compare(result, baseline).items()}
-            versus = plain({"label": baseline.label, **differences})
-        objects.append(result.to_json() | {"versus": versus})
-    return objects
+def _pile_notes(piles: Sequence[Json]) -> Iterator[str]:
+    if not all(pile["rows"] for pile in piles):
+        yield "A pile was empty, so that fit had no unlabelled rows."
+    elif absent := max((pile.get("classes_absent", 0) for pile in piles), default=0):
+        yield f"A pile has no row of {absent:,} of the classes that are tested."
+    if copies := max((pile.get("test_rows_left_out", 0) for pile in piles), default=0):
+        yield f"Up to {copies:,} rows of the pile equal a test row, and were left out."
 
 
-def _same_protocol(*results: Result) -> bool:
-    # Class descriptions may differ: comparing two kinds on the same rows is a fair pairing.
-    protocols = {
-        (result.shots, result.tasks, result.data["hashes"]["train"], result.data["hashes"]["test"])
-        for result in results
-    }
-    return len(protocols) == 1
+def _without_pictures(run: Json) -> Json:
+    return run | {"details": {"classes": run["details"]["classes"]}} if "details" in run else run

@@ -2,30 +2,33 @@
 
 import copy
 import io
+import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import redirect_stderr
 
-from zslearn.core.dataset import Dataset
 from zslearn.core.errors import InputError, warn
 from zslearn.core.extras import missing_extra
 from zslearn.core.types import Json
 from zslearn.evaluation.cell import Cell
+from zslearn.evaluation.pool import Pool
 
 _ONE_CELL_A_PROCESS = threading.Lock()
 
 
-def in_processes(cells: Sequence[Cell], dataset: Dataset, jobs: int) -> Iterator[tuple[Cell, Json]]:
+def in_processes(cells: Sequence[Cell], pool: Pool, jobs: int) -> Iterator[tuple[Cell, Json]]:
     from joblib import Parallel, delayed
 
     def run(numbers: list[int]) -> Iterator[tuple[Cell, Json]]:
-        pool = Parallel(jobs, return_as="generator_unordered", batch_size=1)
-        for number, outcome in pool(delayed(_attempt)(i, cells[i], dataset) for i in numbers):
+        parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, **imports)
+        for number, outcome in parallel(delayed(_attempt)(i, cells[i], pool) for i in numbers):
             waiting.remove(number)
             yield cells[number], outcome
 
+    # Workers left from an earlier call may not know where a user's own method lies.
+    imports = {"initializer": _import_from, "initargs": (tuple(sys.path),)}
     waiting = set(range(len(cells)))
     try:
         yield from run(sorted(waiting))
@@ -38,7 +41,7 @@ def in_processes(cells: Sequence[Cell], dataset: Dataset, jobs: int) -> Iterator
                 yield cells[number], cells[number].failure(error)
 
 
-def on_cluster(cells: Sequence[Cell], dataset: Dataset, scheduler: str) -> Iterator[tuple[Cell, Json]]:
+def on_cluster(cells: Sequence[Cell], pool: Pool, scheduler: str) -> Iterator[tuple[Cell, Json]]:
     """The data travels to the workers and the runs travel back, so no disk need be shared."""
     try:
         from distributed import Client, as_completed
@@ -58,7 +61,7 @@ def on_cluster(cells: Sequence[Cell], dataset: Dataset, scheduler: str) -> Itera
             warn(f"The cluster at {scheduler} has no workers yet. Waiting for one.")
         # As a task's result, unlike scattered data, the data set outlives the workers that hold it.
         warnings.filterwarnings("ignore", "Sending large graph")
-        shared = client.submit(copy.copy, dataset, pure=False)
+        shared = client.submit(copy.copy, pool, pure=False)
         futures = {
             client.submit(_attempt, number, cell, shared, pure=False): cell
             for number, cell in enumerate(cells)
@@ -71,8 +74,14 @@ def on_cluster(cells: Sequence[Cell], dataset: Dataset, scheduler: str) -> Itera
             yield futures[future], outcome
 
 
-def _attempt(number: int, cell: Cell, dataset: Dataset) -> tuple[int, Json]:
+def _import_from(folders: Sequence[str]) -> None:
+    sys.path += [folder for folder in folders if folder not in sys.path]
+
+
+def _attempt(number: int, cell: Cell, pool: Pool) -> tuple[int, Json]:
+    # A class named as module:Class got its name when the parent imported it.
+    type(cell.trial.model).name = cell.trial.identity["method"]
     # Warning filters, torch's random state and the CPU clock all belong to the whole process.
     # Standard error is put aside so that workers draw no progress bars over each other.
     with _ONE_CELL_A_PROCESS, redirect_stderr(io.StringIO()):
-        return number, cell.attempt(dataset)
+        return number, cell.attempt(pool)

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
@@ -15,7 +16,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from zslearn.core.types import Array, Json
-from zslearn.evaluation.results import Result
+from zslearn.evaluation.estimates import Estimate
+from zslearn.evaluation.results import Result, main_figures, shots_in_words
 
 _COLOURS = (
     *("#2563b0", "#e0701a", "#2a9160", "#c53b3b", "#8560b8"),
@@ -45,10 +47,17 @@ _STYLE: Any = {
 
 @dataclass(frozen=True)
 class Chart:
+    figure: Figure
     title: str
     caption: str
-    svg: bytes
     wide: bool = False
+
+    @property
+    def svg(self) -> bytes:
+        file, metadata = io.BytesIO(), dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        with _styled():
+            self.figure.savefig(file, format="svg", metadata=metadata)
+        return file.getvalue()
 
 
 def comparing(results: Sequence[Result]) -> list[Chart]:
@@ -57,32 +66,36 @@ def comparing(results: Sequence[Result]) -> list[Chart]:
     continual = [result for result in results if result.tasks is not None]
     with _styled():
         charts = [_bars(group) for group in (standard, continual) if len(group) > 1]
-        if curves := [result for result in standard if "curve" in result.runs[0]["details"]]:
+        if curves := [result for result in standard if "curve" in result.runs[0].get("details", ())]:
             charts.append(_seen_unseen(curves))
         if len({result.shots for result in standard}) > 1:
             charts.append(_against_shots(standard))
+        if budgets := [result for result in standard if result.budget]:
+            charts.append(_against_labels(budgets))
         if continual:
             charts.append(_per_task(continual))
     return charts
 
 
 def describing(result: Result) -> list[Chart]:
-    """Charts of one finished result."""
-    details = result.runs[0]["details"]
-    samples = [run["details"]["sample"] for run in result.runs if run["details"].get("sample")]
+    """Charts of one finished result. Printed results keep too little for some."""
+    details = result.runs[0].get("details", {})
+    samples = [sample for run in result.runs if (sample := run.get("details", {}).get("sample"))]
     with _styled():
-        charts = [_per_class(details["classes"])]
+        charts = [_per_class(details["classes"])] if details else []
         if result.tasks is not None:
             charts.append(_accuracy_matrix(result))
         if samples:
             charts.append(_tsne(samples[0]))
-        if details["losses"].keys() - {"step"}:
+        if details.get("losses", {}).keys() - {"step"}:
             charts.append(_losses(details["losses"]))
+        for chart in charts:  # one that is saved alone must still say what it shows
+            chart.figure.suptitle(_label(result), fontsize=8, color=_COLOURS[7])
     return charts
 
 
 def _bars(results: Sequence[Result]) -> Chart:
-    names = ("zsl", "h") if results[0].tasks is None else ("msa", "mua", "mh")
+    names = main_figures(results) if results[0].tasks is None else ("msa", "mua", "mh")
     figure, panels = _figure(len(names), size=(10, 0.7 + 0.27 * len(results)), sharex=True, sharey=True)
     places, colours = np.arange(len(results)), [look["color"] for look in _looks(results)]
     for panel, name in zip(panels, names, strict=True):
@@ -93,7 +106,7 @@ def _bars(results: Sequence[Result]) -> Chart:
         panel.grid(visible=False, axis="y")
     panels[0].set_yticks(places, _names(results))
     panels[0].set_ylim(len(results) - 0.4, -0.6)
-    return _chart(figure, "Side by side", _MEAN_AND_SPREAD, wide=True)
+    return Chart(figure, "Side by side", _MEAN_AND_SPREAD, wide=True)
 
 
 def _seen_unseen(results: Sequence[Result]) -> Chart:
@@ -106,7 +119,7 @@ def _seen_unseen(results: Sequence[Result]) -> Chart:
     panel.set(xlabel="Unseen accuracy, U (%)", ylabel="Seen accuracy, S (%)")
     panel.set(xlim=(0, None), ylim=(0, None))
     figure.legend(lines, _names(results), loc="outside lower center")
-    return _chart(
+    return Chart(
         figure,
         "Seen against unseen",
         "Every seen margin, on the first seed. The dot is the margin chosen without the test rows.",
@@ -114,22 +127,44 @@ def _seen_unseen(results: Sequence[Result]) -> Chart:
 
 
 def _against_shots(results: Sequence[Result]) -> Chart:
-    counts = sorted({result.shots for result in results}, key=lambda shots: shots or np.inf)
+    counts = sorted({r.shots for r in results}, key=lambda shots: np.inf if shots is None else shots)
     looks = dict(zip((result.label for result in results), _looks(results), strict=True))
-    figure, panels = _figure(2, size=(4.9, 3.7 + 0.17 * len(looks)), sharey=True)
-    for panel, name in zip(panels, ("zsl", "h"), strict=True):
+    names = main_figures(results)
+    figure, panels = _figure(len(names), size=(4.9, 3.7 + 0.17 * len(looks)), sharey=True)
+    for panel, name in zip(panels, names, strict=True):
         lines = []
         for label, look in looks.items():
             own = {counts.index(r.shots): r.estimates[name] for r in results if r.label == label}
-            x, means, spreads = np.array([(i, e.mean, e.spread) for i, e in sorted(own.items())]).T
-            lines += panel.plot(x, means, marker="o", markersize=4, **look)
-            panel.fill_between(
-                x, means - spreads, means + spreads, color=look["color"], alpha=0.12, lw=0
-            )
-        panel.set(title=f"{results[0].headings[name]} (%)", xlabel="Examples a seen class")
-        panel.set_xticks(range(len(counts)), [str(shots or "all") for shots in counts])
-    figure.legend(lines, list(map(_short, looks)), loc="outside lower center")
-    return _chart(figure, "Accuracy against shots", _MEAN_AND_SPREAD)
+            lines += _band(panel, sorted(own), [own[place] for place in sorted(own)], look)
+        panel.set(
+            title=f"{results[0].headings[name]} (%)", xlabel="Shots", xlim=(-0.2, len(counts) - 0.8)
+        )
+        panel.set_xticks(range(len(counts)), list(map(shots_in_words, counts)))
+    labels = {result.label: _label(result) for result in results}
+    figure.legend(lines, labels.values(), loc="outside lower center")
+    return Chart(figure, "Accuracy against shots", _MEAN_AND_SPREAD)
+
+
+def _against_labels(results: Sequence[Result]) -> Chart:
+    figure, (panel,) = _figure(size=(4.9, 3.7 + 0.34 * len(results)))
+    lines, names = [], []
+    for result, name, colour in zip(results, _names(results), cycle(_COLOURS)):
+        assert result.budget
+        spent, *ways = result.budget
+        for way, accuracies, dash in zip(("suggested", "random"), ways, _DASHES, strict=False):
+            look = {"color": colour, "linestyle": dash}
+            lines += _band(panel, spent, list(map(Estimate.of, accuracies)), look)
+            names.append(f"{name}: {way}")
+    panel.set(xlabel="Labels spent, beyond the shots", ylabel="Accuracy over all classes (%)")
+    panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.legend(lines, names, loc="outside lower center")
+    return Chart(figure, "Accuracy against labels spent", _MEAN_AND_SPREAD)
+
+
+def _band(panel: Axes, x: Sequence[int], estimates: Sequence[Estimate], look: Json) -> list[Line2D]:
+    means, spreads = np.array([(estimate.mean, estimate.spread) for estimate in estimates]).T
+    panel.fill_between(x, means - spreads, means + spreads, color=look["color"], alpha=0.12, lw=0)
+    return panel.plot(x, means, marker="o", markersize=4, **look)
 
 
 def _per_task(results: Sequence[Result]) -> Chart:
@@ -152,7 +187,7 @@ def _per_task(results: Sequence[Result]) -> Chart:
     for panel in panels[3:]:
         panel.set_xlabel("Tasks learned")
     figure.legend(lines, _names(results), loc="outside lower center", ncols=3)
-    return _chart(figure, "Task by task", "Means over seeds.", wide=True)
+    return Chart(figure, "Task by task", "Means over seeds.", wide=True)
 
 
 def _accuracy_matrix(result: Result) -> Chart:
@@ -168,7 +203,7 @@ def _accuracy_matrix(result: Result) -> Chart:
     panel.set(xlabel="Task tested", ylabel="Tasks learned")
     panel.grid(visible=False)
     panel.locator_params(integer=True)
-    return _chart(
+    return Chart(
         figure,
         "Accuracy matrix",
         "Mean over seeds. Above the diagonal are tasks yet to come; below it, tasks to remember.",
@@ -188,7 +223,7 @@ def _per_class(classes: Json) -> Chart:
     panel.set(xlabel="Classes, best first", ylabel="Accuracy (%)", xlim=(0, start), ylim=(0, 100))
     panel.set_xticks([])
     figure.legend(loc="outside upper center", ncols=2)
-    return _chart(figure, "Accuracy of each class", "Among all classes, on the first seed.")
+    return Chart(figure, "Accuracy of each class", "Among all classes, on the first seed.")
 
 
 def _tsne(sample: Json) -> Chart:
@@ -207,7 +242,7 @@ def _tsne(sample: Json) -> Chart:
     panel.set_axis_off()
     keys = [Line2D([], [], marker="s", ls="", color=colour) for colour in classes.values()]
     figure.legend(keys, [_short(name, 32) for name in classes], loc="outside lower center", ncols=2)
-    return _chart(
+    return Chart(
         figure,
         "Real and generated features",
         "t-SNE of test rows (●) and generated rows (×) of up to ten classes, unseen ones first.",
@@ -225,7 +260,7 @@ def _losses(losses: dict[str, list[float]]) -> Chart:
     for panel in panels[len(terms) :]:
         panel.remove()
     figure.supxlabel("Step", fontsize=9)
-    return _chart(figure, "Training losses", "Each term over the last task, on the first seed.")
+    return Chart(figure, "Training losses", "Each term over the last task, on the first seed.")
 
 
 @contextmanager
@@ -240,12 +275,6 @@ def _figure(
 ) -> tuple[Figure, list[Axes]]:
     figure = Figure(size, layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
-
-
-def _chart(figure: Figure, title: str, caption: str, wide: bool = False) -> Chart:
-    file = io.BytesIO()
-    figure.savefig(file, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return Chart(title, caption, file.getvalue(), wide)
 
 
 def _looks(results: Sequence[Result], by_shots: bool = False) -> list[Json]:
@@ -263,9 +292,13 @@ def _looks(results: Sequence[Result], by_shots: bool = False) -> list[Json]:
 def _names(results: Sequence[Result]) -> list[str]:
     several = len({result.shots for result in results}) > 1
     return [
-        _short(result.label) + (f", shots {result.shots or 'all'}" if several else "")
+        _label(result) + (f", shots {shots_in_words(result.shots)}" if several else "")
         for result in results
     ]
+
+
+def _label(result: Result) -> str:
+    return _short(result.name) + result.marks
 
 
 def _short(text: str, most: int = _LONGEST_LABEL) -> str:

@@ -5,20 +5,22 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from zslearn.core.types import Json
+from zslearn.evaluation.comparison import differences, results_to_json
+from zslearn.evaluation.estimates import Estimate
 from zslearn.evaluation.reproduction import Experiment, Finding, Reproduction
-from zslearn.evaluation.results import Estimate, Result, compare, results_to_json
+from zslearn.evaluation.results import Result, shots_in_words
 from zslearn.report.files import write_document
 from zslearn.report.tables import UNDEFINED, Figure, Row, Table, failures, notes_of
 
 _CLAIMED_FIGURES = ("zsl", "h", "mh")
 
 
-def published_tables(findings: Sequence[Finding]) -> list[Table]:
-    """Each experiment's figures, then the test of its claim."""
+def published_tables(findings: Sequence[Finding], quick: bool) -> list[Table]:
+    """Each experiment's figures, then the test of its claim, which a `quick` run cannot make."""
     tables = []
     for experiment, own in _by_experiment(findings).items():
         tables.append(_beside(experiment, own))
-        if experiment.claim:
+        if experiment.claim and not quick:
             caption = (
                 "How far the first method leads, paired on the same draws. Two or more seeds give a "
                 "95% interval: the claim holds where it lies above zero, and fails where it lies below."
@@ -43,8 +45,10 @@ def published_json(findings: Sequence[Finding], notes: Sequence[str]) -> list[Js
 
 
 def write_published(path: Path, reproduction: Reproduction, findings: Sequence[Finding]) -> None:
-    is_csv = path.suffix.lower() == ".csv"
-    tables = [_every_figure(findings, reproduction.notes)] if is_csv else published_tables(findings)
+    if path.suffix.lower() == ".csv":
+        tables = [_every_figure(findings, reproduction.notes)]
+    else:
+        tables = published_tables(findings, reproduction.quick)
     notes = reproduction.notes + notes_of(distinct_results(findings))
     charted = distinct_results([finding for finding in findings if finding.experiment.charts])
     write_document(path, f"Our figures beside {reproduction.paper.citation}", tables, notes, charted)
@@ -77,7 +81,7 @@ def _leads(experiment: Experiment, findings: Sequence[Finding]) -> Iterator[Row]
         first = firsts.setdefault((finding.benchmark, finding.line.shots), finding)
         if first is finding:
             continue
-        leads = compare(first.result, finding.result)
+        leads = differences(first.result, finding.result)
         printed = {
             name: first.published[name] - value
             for name, value in finding.published.items()
@@ -125,7 +129,7 @@ def _by_experiment(findings: Sequence[Finding]) -> dict[Experiment, list[Finding
 
 def _naming(finding: Finding, heading: str = "Method") -> Row:
     result = finding.result
-    protocol = {"Tasks": str(result.tasks)} if result.tasks else {"Shots": str(result.shots or "all")}
+    protocol = {"Tasks": str(result.tasks)} if result.tasks else {"Shots": shots_in_words(result.shots)}
     return {"Data": finding.benchmark.dataset.name, heading: result.label, **protocol}
 
 

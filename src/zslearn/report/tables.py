@@ -4,7 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from zslearn.evaluation.results import Estimate, Result, compare, with_baselines
+import numpy as np
+
+from zslearn.core.types import Json
+from zslearn.evaluation.comparison import differences, with_baselines
+from zslearn.evaluation.estimates import Estimate
+from zslearn.evaluation.results import Result, main_figures, shots_in_words
 
 UNDEFINED = "–"
 
@@ -30,9 +35,14 @@ class Figure:
         """Bold where the interval excludes zero."""
         text = cls.number(estimate.mean, "+.1f").text
         if estimate.n > 1:
-            text += f" [{estimate.low:+.1f}, {estimate.high:+.1f}]"
+            text += f" {cls.interval(estimate.low, estimate.high, '+.1f')}"
         numbers = {"": estimate.mean, " low": estimate.low, " high": estimate.high}
         return cls(text, numbers, bold=estimate.low > 0 or estimate.high < 0)
+
+    @classmethod
+    def interval(cls, low: float, high: float, spec: str = ".1f") -> "Figure":
+        text = UNDEFINED if math.isnan(low) else f"[{low:{spec}}, {high:{spec}}]"
+        return cls(text, {" low": low, " high": high})
 
     def __str__(self) -> str:
         return self.text
@@ -63,7 +73,9 @@ def tables_of(results: Sequence[Result]) -> list[Table]:
     tables = []
     for continual in (False, True):
         if group := [result for result in results if (result.tasks is not None) == continual]:
-            tables += [_comparison(group), _differences(group), _diagnostics(group)]
+            tables += [
+                make(group) for make in (_comparison, _intervals, _differences, _budget, _diagnostics)
+            ]
     return [table for table in (*tables, failures(results)) if table.rows]
 
 
@@ -80,21 +92,34 @@ def failures(results: Sequence[Result]) -> Table:
     return Table("Failed runs", rows, "These seeds count in no figure.")
 
 
+def confusions(pairs: Sequence[Json], where: str = "") -> Table:
+    rows: list[Row] = [
+        {
+            "Class": pair["true"],
+            "Taken for": pair["predicted"],
+            "Rows": Figure(f"{pair['rows']} of {pair['of']}", {"": pair["rows"]}),
+        }
+        for pair in pairs
+    ]
+    return Table("Top confusions", rows, f"By share of the class's rows{where}.")
+
+
 def _comparison(results: Sequence[Result]) -> Table:
     rows = []
     for result in results:
         row = _naming(result) | {"Seeds": Figure.number(len(result.runs), "d")}
-        rivals = [r for r in results if r.runs and (r.shots, r.tasks) == (result.shots, result.tasks)]
+        rivals = [r for r in results if r.runs and _protocol(r) == _protocol(result)]
         for name, heading in result.headings.items():
             best = (min if name == "forgetting" else max)((r[name] for r in rivals), default=None)
             figure = Figure.mean(result.estimates[name])
             row[heading] = replace(figure, bold=len(rivals) > 1 and result[name] == best)
-        rows.append(row | {"Fit s": Figure.number(result["fit_seconds"], ",.2f")})
+        row["Fit s"] = Figure.number(result["fit_seconds"], ",.2f")
+        rows.append(row | {"Described by": result.described_by or UNDEFINED})
     if results[0].tasks is None:
         title, meaning = (
             "Accuracy",
             "ZSL: among unseen classes only. U and S: unseen and seen test rows, among all classes. "
-            "H: their harmonic mean. AUSUC: the area under the seen-unseen curve.",
+            "H: their harmonic mean. AUSUC: the area under the seen-unseen curve. All: every class.",
         )
     else:
         title, meaning = (
@@ -105,22 +130,65 @@ def _comparison(results: Sequence[Result]) -> Table:
     return Table(title, rows, f"Percent, mean over classes, ± standard deviation over seeds. {meaning}")
 
 
+def _intervals(results: Sequence[Result]) -> Table:
+    rows = []
+    for result in results:
+        row = _naming(result)
+        for name in main_figures(results):
+            heading, estimate = result.headings[name], result.estimates[name]
+            row[f"{heading} over seeds"] = Figure.interval(estimate.low, estimate.high)
+            if name != "forgetting":
+                row[f"{heading} over classes"] = Figure.interval(
+                    estimate.class_low, estimate.class_high
+                )
+        rows += [row] if result.runs else []
+    return Table(
+        "95% intervals",
+        rows,
+        "Over seeds: for these classes, from two seeds on. Over classes: for other classes like "
+        "these, the seeds included.",
+    )
+
+
 def _differences(results: Sequence[Result]) -> Table:
     rows = []
     for result, baseline in with_baselines(results):
         if baseline is not None and result.runs and baseline.runs:
-            differences = compare(result, baseline)
-            shown = ("zsl", "h") if result.tasks is None else ("mh", "forgetting")
-            rows.append(
-                _naming(result)
-                | {"Minus": baseline.label}
-                | {result.headings[name]: Figure.difference(differences[name]) for name in shown}
-            )
+            row, estimates = _naming(result) | {"Minus": baseline.label}, differences(result, baseline)
+            for name in main_figures(results):
+                heading, estimate = result.headings[name], estimates[name]
+                row[heading] = Figure.difference(estimate)
+                if name != "forgetting":
+                    low, high = estimate.class_low, estimate.class_high
+                    figure = Figure.interval(low, high, "+.1f")
+                    row[f"{heading} over classes"] = replace(figure, bold=low > 0 or high < 0)
+            rows.append(row)
     return Table(
         "Paired differences",
         rows,
-        "On the same draws. Two or more seeds give a 95% interval, which is bold where it excludes "
-        "zero. It covers the draws and the training, not the choice of data set.",
+        "On the same draws, with 95% intervals, which are bold where they exclude zero. The first "
+        "needs two seeds, and covers the draws and the training. The second covers the classes too.",
+    )
+
+
+def _budget(results: Sequence[Result]) -> Table:
+    rows = []
+    for result in results:
+        for spent, suggested, random in zip(*result.budget or (), strict=True):
+            rows.append(
+                _naming(result)
+                | {
+                    "Labels spent": Figure.number(spent, ",d"),
+                    "Suggested": Figure.mean(Estimate.of(suggested)),
+                    "Random": Figure.mean(Estimate.of(random)),
+                    "Difference": Figure.difference(Estimate.of(np.subtract(suggested, random))),
+                }
+            )
+    return Table(
+        "Label budget",
+        rows,
+        "Accuracy over all classes as more training rows get their labels, beyond the shots: those "
+        "that the model suggests, or random ones.",
     )
 
 
@@ -151,6 +219,11 @@ def _diagnostics(results: Sequence[Result]) -> Table:
     )
 
 
+def _protocol(result: Result) -> object:
+    return result.shots, result.tasks, result.shuffled, result.unlabelled
+
+
 def _naming(result: Result) -> Row:
-    row: Row = {"Method": result.label, "Shots": str(result.shots or "all")}
-    return row if result.tasks is None else row | {"Tasks": str(result.tasks)}
+    row: Row = {"Method": result.label, "Shots": shots_in_words(result.shots)}
+    tasks = f"{result.tasks}, shuffled" if result.shuffled else str(result.tasks)
+    return row if result.tasks is None else row | {"Tasks": tasks}
