@@ -135,6 +135,14 @@ def test_texts_from_many_clients_each_get_their_own_answer(text_model, tmp_path)
     assert kind == "application/json"
 
 
+def test_an_unreadable_text_gets_no_label_and_no_request_is_kept(text_model, tmp_path, monkeypatch):
+    monkeypatch.setenv("ZSLEARN_CACHE", str(tmp_path / "unused"))
+    with running("serve", tmp_path / "texts.zsl") as client:
+        unreadable, plain = predictions(client, texts=["บัตรของฉันยังไม่มา", "pay a bill"], top=2)
+    assert unreadable["label"] is None and unreadable["problem"] and plain["label"] == "=bill"
+    assert not list(tmp_path.glob("unused/vectors/*"))
+
+
 def test_a_batch_is_encoded_once_whatever_its_options(text_model, monkeypatch):
     first, second, third = TOPICS.values()
     bodies = [

@@ -1,8 +1,10 @@
 """What `serve` and `label` share: the options that say where to listen, and running until Ctrl-C."""
 
+import signal
 import socket
+import threading
 import warnings
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
 import click
 from fastapi import FastAPI
@@ -44,7 +46,14 @@ def listening_options(port: int) -> Decorator:
     )
 
 
+def quietly() -> AbstractContextManager[object]:
+    """Warnings about each batch of inputs would repeat without end."""
+    return warnings.catch_warnings(action="ignore", category=ZslearnWarning)
+
+
 def run(app: FastAPI, listener: socket.socket) -> None:
-    # Warnings about each batch of inputs would repeat without end.
-    with warnings.catch_warnings(action="ignore", category=ZslearnWarning), suppress(KeyboardInterrupt):
+    """Until Ctrl-C or a plain `kill`, after which the command finishes as usual."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
         server_of(app).run([listener])

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from zslearn.cli.inputs import PATH
-from zslearn.cli.listening import listening_options, run
+from zslearn.cli.listening import listening_options, quietly, run
 from zslearn.server.access import Access
 from zslearn.server.listening import address_of, listen
 from zslearn.server.live_model import LiveModel
@@ -27,4 +27,5 @@ def command(model_file: Path, port: int, encoder: str | None, **rules: Any) -> N
     with listen(access.host, port) as listener:
         app = serving_app(LiveModel(model_file, encoder), access)
         click.echo(f"Serving {model_file} at {address_of(listener)} (Ctrl-C stops it)")
-        run(app, listener)
+        with quietly():
+            run(app, listener)

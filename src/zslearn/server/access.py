@@ -18,15 +18,15 @@ from zslearn.core.errors import InputError
 MAX_BODY_BYTES = 32 * 2**20
 
 _TOO_LARGE = f"A request may hold up to {MAX_BODY_BYTES >> 20} MB. Split it."
-_SAFETY_HEADERS = [
-    (b"x-content-type-options", b"nosniff"),
-    (b"referrer-policy", b"same-origin"),
-    (b"cross-origin-resource-policy", b"same-origin"),
-    (
-        b"content-security-policy",
-        b"default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+_SAFETY_HEADERS = {
+    b"cache-control": b"no-store",
+    b"x-content-type-options": b"nosniff",
+    b"referrer-policy": b"same-origin",
+    b"cross-origin-resource-policy": b"same-origin",
+    b"content-security-policy": (
+        b"default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
-]
+}
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Guard:
 
         async def send_safely(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_SAFETY_HEADERS]
+                message["headers"] = list((_SAFETY_HEADERS | dict(message["headers"])).items())
             await send(message)
 
         responder = self._instead(Request(scope)) or self._app

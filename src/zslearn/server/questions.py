@@ -60,19 +60,22 @@ class Candidate(BaseModel):
     probability: float
 
 
-class Prediction(BaseModel):
-    label: str | int
-    probability: float | None = Field(description=f'Null where the label is "{NONE_OF_THESE}".')
+class _Answer(BaseModel):
     top: list[Candidate] = Field([], description="With `top` above 1: the best classes, in order.")
+    problem: str | None = Field(None, description="Why the input is unreadable, and its answer null.")
+
+
+class Prediction(_Answer):
+    label: str | int | None
+    probability: float | None = Field(description=f'Null where the label is "{NONE_OF_THESE}".')
     closest: Candidate | None = Field(None, description="For a rejected input: the best class.")
 
 
-class Labels(BaseModel):
+class Labels(_Answer):
     """A multi-label model's answer: the labels that apply, the likeliest first."""
 
-    labels: list[str | int]
-    probabilities: list[float]
-    top: list[Candidate] = Field([], description="With `top` above 1: the best labels, in order.")
+    labels: list[str | int] | None
+    probabilities: list[float] | None
 
 
 class Predictions(BaseModel):
@@ -136,14 +139,14 @@ def _encoded(predictor: Predictor, kind: str, items: list[Any]) -> Examples:
         readable = f"{encoder.kind}s or vectors" if encoder else "vectors"
         raise InputError(f"This model takes {readable}, not {kind}s.")
     if kind == "text":
-        return encode_texts(items, encoder)
+        return encode_texts(items, encoder, cache=False)
     # As files, they are decoded exactly as `zslearn predict` would decode them.
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"number {number}") for number in range(1, len(items) + 1)]
         for file, content in zip(files, items, strict=True):
             file.write_bytes(content)
         try:
-            return encode_images(files, encoder)
+            return encode_images(files, encoder, cache=False)
         except InputError as error:
             raise InputError(str(error).replace(str(Path(folder, "n")), "n")) from None
 
@@ -167,4 +170,10 @@ def _predictions(predictor: Predictor, examples: Examples, options: Options) -> 
         answers[row] = {"label": NONE_OF_THESE, "probability": None, "closest": answers[row]}
     for own, top in zip(answers, tops, strict=True) if options.top > 1 else ():
         own["top"] = top
+    for row, problem in enumerate(() if examples.unreadable is None else examples.unreadable):
+        if problem:
+            blank = (
+                ("labels", "probabilities") if "labels" in answers[row] else ("label", "probability")
+            )
+            answers[row] = dict.fromkeys(blank) | {"problem": problem}
     return answers
