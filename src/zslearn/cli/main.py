@@ -16,6 +16,8 @@ COMMANDS = {
     "predict": "Classify images, texts or feature vectors.",
     "learn": "Add examples, classes or both to a model.",
     "edit": "Forget examples, and remove, rename or merge classes.",
+    "suggest": "List the inputs that are most worth labelling.",
+    "suspects": "List the labels that look wrong.",
     "serve": "Answer texts, images and vectors over HTTP.",
     "score": "Measure a saved model on labelled data, and show its mistakes.",
     "evaluate": "Measure and compare methods.",

@@ -1,0 +1,67 @@
+"""Labels that look wrong, judged by models that have not met their rows."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from zslearn.core.dataset import Examples
+from zslearn.core.features import require_finite
+from zslearn.core.types import Array
+from zslearn.estimators.labels import is_labelled
+from zslearn.model.sampling import content_keys
+
+_FOLDS = 5
+_LEAST_ODDS = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Suspects:
+    """Worst first: each row's position, its `likelier` class and the `probability` of its label."""
+
+    positions: Array
+    likelier: Array
+    probability: Array
+
+
+def find_suspects(model: Any, X: Any, y: Any = None) -> Suspects:
+    """The rows for which another class is several times as likely as their label.
+
+    Copies of the fitted `model` learn these rows a part at a time, and score the others. So it does
+    not matter whether the model itself has learned them.
+    """
+    examples = model.predictor_.examples(X, y)
+    positions = np.flatnonzero(is_labelled(examples.labels))
+    examples = examples.take(positions)
+    require_finite(examples.X)
+    labels = model.predictor_.classes.rows(examples.labels)
+    probabilities = _held_out_probabilities(model, examples, labels)
+    own = probabilities[np.arange(len(labels)), labels]
+    doubtful = np.flatnonzero(probabilities.max(1) > _LEAST_ODDS * own)
+    worst = doubtful[np.argsort(own[doubtful] / probabilities[doubtful].max(1), kind="stable")]
+    return Suspects(positions[worst], model.classes_[probabilities[worst].argmax(1)], own[worst])
+
+
+def _held_out_probabilities(model: Any, examples: Examples, labels: Array) -> Array:
+    """A column for each class. A row that nothing can judge gets zeros."""
+    table, settings = model.predictor_.classes, model.get_params(deep=False)
+    chosen = {name: value for name, value in model.chosen_.items() if settings.get(name) == "auto"}
+    fresh = clone(model).set_params(classes=table, **chosen)
+    probabilities, folds = np.zeros((len(labels), len(table))), _folds(examples.X, labels)
+    for fold in np.unique(folds) if folds.any() else ():
+        held = folds == fold
+        with warnings.catch_warnings():  # the caller's own fit has said it all
+            warnings.simplefilter("ignore")
+            fresh.fit(examples.take(~held))
+        if not table.is_described:  # nothing else speaks for a class
+            held &= fresh.seen_[labels]
+        probabilities[held] = fresh.predict_proba(examples.take(held))
+    return probabilities
+
+
+def _folds(X: Array, labels: Array) -> Array:
+    """Each class is spread over the folds. A row's copies share its fold, lest they vouch for it."""
+    _, first, copy_of = np.unique(content_keys(X), axis=0, return_index=True, return_inverse=True)
+    return np.asarray(np.argsort(np.argsort(labels[first], kind="stable"))[copy_of] % _FOLDS)
