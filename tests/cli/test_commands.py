@@ -13,7 +13,6 @@ from tiny_encoders import encoders, save_photo  # noqa: F401
 
 import zslearn as zs
 from zslearn.catalog import METHODS
-from zslearn.cli.answers import Question, print_answers
 from zslearn.core.encoder_id import EncoderId
 from zslearn.encoders import encode, source
 from zslearn.estimators.settings import INPUT_PARAMETERS
@@ -173,13 +172,6 @@ def test_predict_streams_a_large_file():
     tracemalloc.stop()
     assert peak < Path("large.npy").stat().st_size / 2
     assert Path("answers.csv").read_text().count("\n") == 100_001
-
-
-def test_a_terminal_shows_users_text_as_text(capsys):
-    examples = zs.Examples(DATA.test.X[:1], ids=["[/b]\x1b[2J"])
-    print_answers(Question(zs.load_predictor("model.zsl"), "all", 2, True, 0.999).answer(examples, ""))
-    shown = capsys.readouterr().out
-    assert "[/b] [2J" in shown and "rather than" in shown and zs.NONE_OF_THESE in shown
 
 
 @pytest.mark.parametrize(

@@ -1,48 +1,27 @@
-"""A model's answers, a bounded batch at a time, as spreadsheet rows or on a terminal."""
+"""A model's answers, a bounded batch at a time, as columns or on a terminal."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import click
 import numpy as np
 
 from zslearn.cli.terminal import echo_table, printable, terminal_width
 from zslearn.core.dataset import Examples
+from zslearn.core.errors import InputError, warn
 from zslearn.core.features import require_finite, row_chunks
 from zslearn.core.problems import naming
-from zslearn.core.types import Array
-from zslearn.model.explain import Explanation, explain, explainable_columns
+from zslearn.model.drift import drift
+from zslearn.model.explain import explain, explainable_columns
+from zslearn.model.multi_label import MultiLabelPredictor
 from zslearn.model.predictor import NONE_OF_THESE, Among, Predictor
+
+Columns: TypeAlias = dict[str, Sequence[Any]]
+"""A batch of answers. A multi-label model's `label` and `probability` hold a list an input."""
 
 _BATCH_ANSWERS = 4096
 _LEAST_ROOM = 24  # characters for an input's name
-
-
-@dataclass(frozen=True)
-class Answers:
-    """`labels` and `probabilities` have a row an input, best first. The last two are optional."""
-
-    inputs: Sequence[Any]
-    labels: Array
-    probabilities: Array
-    rejected: Array | None
-    explanations: list[Explanation] | None
-
-    def rows(self) -> Iterator[Sequence[Any]]:
-        """The cells under `Question.header`."""
-        columns: list[Sequence[Any]] = [self.inputs]
-        for labels, probabilities in zip(self.labels.T, self.probabilities.T, strict=True):
-            columns += [labels.tolist(), probabilities.astype(np.float64).round(6).tolist()]
-        if self.rejected is not None:
-            columns.append(columns[1])
-            for column, instead in ((1, NONE_OF_THESE), (2, None)):
-                cells = zip(columns[column], self.rejected, strict=True)
-                columns[column] = [instead if rejected else cell for cell, rejected in cells]
-        if self.explanations is not None:
-            columns.append([explanation.runner_up for explanation in self.explanations])
-            columns.append(["; ".join(map(str, e.reasons)) for e in self.explanations])
-        return zip(*columns, strict=True)
 
 
 @dataclass(frozen=True)
@@ -57,6 +36,11 @@ class Question:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "top", min(self.top, len(self.predictor.candidates(self.among))))
+        if isinstance(self.predictor, MultiLabelPredictor) and (self.explain or self.reject):
+            raise InputError(
+                "A multi-label model takes neither --explain nor --reject. Where no label fits, "
+                "it gives none."
+            )
         if self.explain:
             explainable_columns(self.predictor, self.among)
         if self.reject:
@@ -64,42 +48,84 @@ class Question:
 
     @property
     def header(self) -> list[str]:
-        later = [
-            f"{name}_{rank}" for rank in range(2, self.top + 1) for name in ("label", "probability")
-        ]
+        ranks = [name for rank in range(self.top) for name in _ranked(rank)]
         closest = ["closest"] if self.reject else []
-        reasons = ["runner_up", "explanation"] if self.explain else []
-        return ["input", "label", "probability", *later, *closest, *reasons]
+        return ["input", *ranks, *closest, *(["runner_up", "explanation"] if self.explain else [])]
 
-    def answer(self, examples: Examples, source: str) -> Iterator[Answers]:
-        predictor = self.predictor
+    def answer(self, examples: Examples, source: str) -> Iterator[tuple[slice, Columns]]:
+        """The columns of `header` and `problem`, with the rows that they are about."""
         with naming(source):
-            X = predictor.features(examples)
+            X = self.predictor.features(examples)
             require_finite(X)
+        problems = examples.unreadable
+        if how := drift(self.predictor, X if problems is None else X[~problems.astype(bool)]):
+            warn(f"{source}: these inputs are unlike the training data: {how}.")
         for chunk in row_chunks(len(X), self.top, _BATCH_ANSWERS):
             if examples.ids is None:
                 inputs = [f"{source}:{row}" for row in range(len(X))[chunk]] if len(X) > 1 else [source]
             else:
                 inputs = examples.ids[chunk].tolist()
-            yield Answers(
-                inputs,
-                *predictor.predict_top(X[chunk], self.top, self.among),
-                predictor.rejects(X[chunk], self.reject) if self.reject else None,
-                explain(predictor, X[chunk], self.among) if self.explain else None,
-            )
+            columns, reasons = self._columns(X[chunk]), [None] * len(inputs)
+            if problems is not None:
+                reasons = [problem or None for problem in problems[chunk]]
+                columns = {name: _unless(reasons, cells, None) for name, cells in columns.items()}
+            yield chunk, {"input": inputs, **columns, "problem": reasons}
+
+    def _columns(self, X: np.ndarray) -> Columns:
+        predictor = self.predictor
+        if isinstance(predictor, MultiLabelPredictor) and self.top == 1:
+            found = predictor.predict_labels(X, self.among)
+            probabilities = [[round(value, 6) for value in own.values()] for own in found]
+            return {"label": list(map(list, found)), "probability": probabilities}
+        names, values = predictor.predict_top(X, self.top, self.among)
+        columns: Columns = {}
+        for rank in range(self.top):
+            cells = names[:, rank].tolist(), values[:, rank].astype(np.float64).round(6).tolist()
+            columns |= dict(zip(_ranked(rank), cells, strict=True))
+        if self.reject:
+            rejected = predictor.rejects(X, self.reject)
+            columns["closest"] = columns["label"]
+            columns["label"] = _unless(rejected, map(str, columns["label"]), NONE_OF_THESE)
+            columns["probability"] = _unless(rejected, columns["probability"], None)
+        if self.explain:
+            explanations = explain(predictor, X, self.among)
+            columns["runner_up"] = [each.runner_up for each in explanations]
+            columns["explanation"] = ["; ".join(map(str, each.reasons)) for each in explanations]
+        return columns
 
 
-def print_answers(batches: Iterable[Answers]) -> None:
+def print_answers(batches: Iterable[Columns]) -> None:
     for batch in batches:
-        rows = [("input", "label", "probability")]
-        room = max(_LEAST_ROOM, terminal_width() - max(map(len, batch.labels.astype(str).flat)) - 16)
-        for row, name in enumerate(map(str, batch.inputs)):
-            answers = zip(batch.labels[row], batch.probabilities[row], strict=True)
-            lines = [(label, f"{probability:.1%}") for label, probability in answers]
-            if batch.rejected is not None and batch.rejected[row]:
-                lines.insert(0, (NONE_OF_THESE, ""))
+        rows = [dict(zip(batch, cells, strict=True)) for cells in zip(*batch.values(), strict=True)]
+        answers, table = list(map(_lines, rows)), [("input", "label", "probability")]
+        widest = max(len(label) for lines in answers for label, _ in lines)
+        room = max(_LEAST_ROOM, terminal_width() - widest - 16)
+        for name, lines in zip(map(str, batch["input"]), answers, strict=True):
             shown = name if len(name) <= room else f"{name[: room // 2]}…{name[1 - room // 2 :]}"
-            rows += [("" if rank else shown, *line) for rank, line in enumerate(lines)]
-        echo_table(rows, [False, False, True])
-        for name, explanation in zip(batch.inputs, batch.explanations or (), strict=False):
-            click.echo(printable(f"{name}: {explanation}"))
+            table += [("" if rank else shown, *line) for rank, line in enumerate(lines)]
+        echo_table(table, [False, False, True])
+        for row in (row for row in rows if row.get("explanation") is not None):
+            choice = f"{row.get('closest', row['label'])} rather than {row['runner_up']}"
+            reasons = row["explanation"] or "no named attribute favours it"
+            click.echo(printable(f"{row['input']}: {choice}: {reasons}"))
+
+
+def _lines(row: dict[str, Any]) -> list[tuple[str, str]]:
+    if row["problem"]:
+        return [(f"no label: {row['problem']}", "")]
+    if isinstance(row["label"], list):
+        pairs = list(zip(row["label"], row["probability"], strict=True)) or [(NONE_OF_THESE, None)]
+    else:
+        ranks = map(_ranked, range(len(row)))
+        pairs = [(row[label], row[probability]) for label, probability in ranks if label in row]
+        if row["probability"] is None:
+            pairs.insert(1, (f"closest: {row['closest']}", None))
+    return [(str(label), "" if value is None else f"{value:.1%}") for label, value in pairs]
+
+
+def _ranked(rank: int) -> tuple[str, str]:
+    return (f"label_{rank + 1}", f"probability_{rank + 1}") if rank else ("label", "probability")
+
+
+def _unless(marks: Iterable[Any], cells: Iterable[Any], instead: Any) -> list[Any]:
+    return [instead if marked else cell for marked, cell in zip(marks, cells, strict=True)]

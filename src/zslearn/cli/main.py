@@ -1,5 +1,6 @@
 """The `zslearn` command. Each subcommand is imported only when it runs."""
 
+import io
 import sys
 import warnings
 from importlib import import_module
@@ -43,6 +44,15 @@ class _LazyGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                # Windows redirects in a code page that lacks most characters. Files are UTF-8 too.
+                stream.reconfigure(
+                    encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+                )
+        return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         from zslearn.core.errors import InputError

@@ -1,12 +1,15 @@
 """What commands check before they write a file, and how they describe a model."""
 
+import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import click
 
 from zslearn.cli.terminal import echo_facts
 from zslearn.core.errors import InputError, listing
-from zslearn.core.files import require_writable
+from zslearn.core.files import is_stream, require_writable
 from zslearn.core.types import Json
 from zslearn.data.folders import class_table_in, data_files
 from zslearn.model.calibration import Outlook
@@ -16,6 +19,20 @@ from zslearn.tables.suffixes import IMAGES
 
 if TYPE_CHECKING:
     from zslearn.estimators.base import ZeroShotClassifier
+
+
+class OutputFile(click.Path):
+    """The type of an option that names a file to write. A `Path` would forget the slash in `out/`."""
+
+    def __init__(self) -> None:
+        super().__init__(readable=False, path_type=Path)
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        if str(value).endswith(("/", os.sep)):
+            sorts = any(option.name == "copy_to" for option in ctx.command.params)
+            advice = " To sort photos into folders, use --copy-to." * sorts
+            self.fail(f"{value} is a folder. Name a file to write.{advice}", param, ctx)
+        return super().convert(value, param, ctx)
 
 
 def require_output(
@@ -28,14 +45,18 @@ def require_output(
     target = require_writable(out)
     values = (value for a in arguments for value in (a if isinstance(a, tuple) else (a,)))
     inputs = (value for value in values if isinstance(value, Path) and value.exists())
-    if target.exists() and any(_belongs_to(out, path, usual_suffixes) for path in inputs):
+    if (
+        target.is_file()
+        and not is_stream(target)
+        and any(_belongs_to(out, path, usual_suffixes) for path in inputs)
+    ):
         raise InputError(f"Writing {out} would replace one of the inputs. Name another file.")
 
 
 def require_model_output(out: Path, arguments: Iterable[object]) -> None:
     """As `require_output`; and a model replaces only a model, never a spreadsheet named by mistake."""
     require_output(out, arguments, [".zsl"])
-    if out.suffix.lower() != ".zsl" and out.is_file() and out.stat().st_size:
+    if out.suffix.lower() != ".zsl" and not is_stream(out) and out.is_file() and out.stat().st_size:
         try:
             load_predictor(out)
         except InputError:

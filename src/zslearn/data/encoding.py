@@ -3,25 +3,35 @@
 Where one encoder reads both, a class's name is a classifier before it has any example.
 """
 
+from collections import defaultdict
 from dataclasses import replace
+from typing import Any
 
 from zslearn.core.classes import ClassTable
 from zslearn.core.dataset import Examples
 from zslearn.core.encoder_id import EncoderId
 from zslearn.data.descriptions import Descriptions
 from zslearn.encoders import source
-from zslearn.encoders.inputs import Encoder, Found, Unencoded, encoded
+from zslearn.encoders.inputs import Encoder, Found, Unencoded, encoded, raw_inputs
+from zslearn.encoders.scripts import is_mostly_non_latin
 
 
 def encode_task(
-    found: Found, classes: ClassTable | Descriptions, encoder: Encoder, description_encoder: Encoder
+    found: Found,
+    classes: ClassTable | Descriptions,
+    encoder: Encoder,
+    description_encoder: Encoder,
+    pile: Any = None,
 ) -> tuple[Examples, ClassTable]:
-    """A table that is encoded already is read again only to add its names, or to suit photos."""
+    """A table that is encoded already is read again only to add its names, or to suit photos.
+
+    A `pile` of unlabelled texts is not encoded here, but has its say in the choice of encoder.
+    """
     is_raw = isinstance(found, Unencoded)
     given = classes if isinstance(classes, ClassTable) else None
     plain = Descriptions.of(classes) if isinstance(classes, ClassTable) else classes
     if isinstance(found, Unencoded) and not encoder:
-        encoder = _default_encoder(found, given, plain, description_encoder)
+        encoder = _default_encoder(found, given, plain, description_encoder, pile)
     examples = encoded(found, encoder)
     if given is not None and (plain is None or not is_raw):
         return examples, given
@@ -34,7 +44,7 @@ def encode_task(
         plain = plain.with_names()
     if given is not None and (not plain.texts or (not shared and not description_encoder)):
         return examples, given
-    table = plain.encoded(reader)
+    table = plain.encoded(reader or source.multilingual_if_needed(_sentences(plain)))
     if encoder and not examples.encoder and table.encoder and not description_encoder:
         examples = _made_by(examples, table)
     return examples, table
@@ -53,18 +63,39 @@ def classes_of_labels(
 
 
 def _default_encoder(
-    found: Unencoded, given: ClassTable | None, plain: Descriptions | None, description_encoder: Encoder
+    found: Unencoded,
+    given: ClassTable | None,
+    plain: Descriptions | None,
+    description_encoder: Encoder,
+    pile: Any,
 ) -> Encoder:
     """None is the default of that kind of input."""
     own = given.encoder if given else None
     if found.kind == "text":
-        return own
+        if given and own and not _has_default_encoder(given):
+            return own
+        more = pile if isinstance(pile, Unencoded) or pile is None else raw_inputs(pile)
+        texts = found.items + (more.items if more and more.kind == "text" else [])
+        classes = _sentences(plain.with_names()) if plain and not description_encoder else []
+        return source.multilingual_if_needed(texts, classes, *_foreign_classes(found)) or own
     if own and own.joint:
         return replace(own, kind="image")
     in_words = plain and (plain.texts or (not len(found) and plain.has_worded_names))
     if in_words and not description_encoder and (not given or not own or _has_default_encoder(given)):
         return f"{source.JOINT_ENCODER}+{source.DEFAULT_ENCODERS['image']}"
     return None
+
+
+def _foreign_classes(found: Unencoded) -> list[list[str]]:
+    """The texts of each class that has only foreign ones, which would be lost however few they are."""
+    groups = defaultdict(list)
+    for text, label in zip(found.items, () if found.y is None else found.y, strict=False):
+        groups[str(label)].append(text)
+    return [texts for texts in groups.values() if all(map(is_mostly_non_latin, texts))]
+
+
+def _sentences(classes: Descriptions) -> list[str]:
+    return [sentence for column in classes.texts.values() for cell in column for sentence in cell]
 
 
 def _has_default_encoder(table: ClassTable) -> bool:

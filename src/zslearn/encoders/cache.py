@@ -9,18 +9,17 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError, warn
 from zslearn.core.types import Array
+from zslearn.encoders.inputs import Caching
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-Caching: TypeAlias = bool | Literal["read"]
 
 _USUAL_MEGABYTES = "2000"
 _KEYS_PER_QUERY = 900

@@ -16,8 +16,8 @@ from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError, warn
 from zslearn.core.files import PathLike
 from zslearn.core.progress import progress
-from zslearn.encoders.cache import Caching, Encoding, VectorCache, content_key
-from zslearn.encoders.inputs import Encoder
+from zslearn.encoders.cache import Encoding, VectorCache, content_key
+from zslearn.encoders.inputs import Caching, Encoder
 from zslearn.encoders.source import MULTILINGUAL_ENCODER, family_prefix, identify, model_folder
 
 if TYPE_CHECKING:

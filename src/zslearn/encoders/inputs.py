@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -15,9 +15,7 @@ from zslearn.core.features import as_features
 from zslearn.core.files import PathLike
 from zslearn.core.types import Array
 
-if TYPE_CHECKING:
-    from zslearn.encoders.cache import Caching
-
+Caching: TypeAlias = bool | Literal["read"]
 Encoder: TypeAlias = EncoderId | PathLike | None
 
 
@@ -43,7 +41,7 @@ Found: TypeAlias = Examples | Unencoded
 
 
 def encoded(
-    found: Found, encoder: Encoder, cache: "Caching" = True, skip_unreadable: bool = False
+    found: Found, encoder: Encoder, cache: Caching = True, skip_unreadable: bool = False
 ) -> Examples:
     if isinstance(found, Examples):
         return found
@@ -72,7 +70,7 @@ def examples_for(
     columns: tuple[str, ...] | None,
     roles: ColumnRoles,
     width: int,
-    cache: "Caching" = True,
+    cache: Caching = True,
 ) -> Examples:
     """Inputs with any labels, read and encoded as a model's own were."""
     found = as_inputs(

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zslearn.core.dataset import Examples
-from zslearn.core.errors import InputError, warn
+from zslearn.core.errors import InputError, listing, warn
 from zslearn.core.features import require_finite
 from zslearn.core.types import Array
 from zslearn.encoders.inputs import Found, Unencoded, as_inputs, examples_for
+from zslearn.encoders.source import MULTILINGUAL_ENCODER
 from zslearn.estimators.labels import checked_weights, is_labelled
 from zslearn.estimators.state import Fit
 from zslearn.fitting.task import Task, relative_weights
@@ -50,9 +51,12 @@ def task_of(
     piles: list[Array] = []
     if not labelled.all():
         warn(f"{(~labelled).sum():,} of the rows have no label, and count as unlabelled.")
-        piles.append(examples.X[~labelled])
+        piles.append(_readable_rows(examples.take(~labelled)))
     if unlabelled is not None:
-        piles.append(examples_for(unlabelled, None, fit.encoder, fit.columns, fit.roles, width).X)
+        pile = examples_for(unlabelled, None, fit.encoder, fit.columns, fit.roles, width)
+        piles.append(_readable_rows(pile))
+    if examples.unreadable is not None:
+        labelled = _readable_among(examples, labelled)
     weights = None if sample_weight is None else checked_weights(sample_weight, len(examples))
     if not (kept := labelled if weights is None else labelled & (weights > 0)).all():
         examples, weights = examples.take(kept), None if weights is None else weights[kept]
@@ -68,6 +72,24 @@ def task_of(
         views_of(width, fit.encoder, fit.table, shared_space),
         np.concatenate(piles) if len(piles) > 1 else next(iter(piles), None),
     )
+
+
+def _readable_rows(pile: Examples) -> Array:
+    return pile.X if pile.unreadable is None else pile.X[pile.unreadable == ""]
+
+
+def _readable_among(examples: Examples, labelled: Array) -> Array:
+    """A row that the encoder could not read teaches nothing. A class with only such rows is refused."""
+    reasons = np.asarray(examples.unreadable)
+    kept = labelled & (reasons == "")
+    if (lost := labelled & ~np.isin(examples.labels, examples.labels[kept])).any():
+        raise InputError(
+            f"No example of {listing(dict.fromkeys(examples.labels[lost]))} can be read: "
+            f"{reasons[lost][0]}. Fit with an encoder that can, such as {MULTILINGUAL_ENCODER}."
+        )
+    if count := (labelled & ~kept).sum():
+        warn(f"{count:,} of the examples are left out: {reasons[labelled & ~kept][0]}.")
+    return np.asarray(kept)
 
 
 def require_learnable(task: Task, method: Any) -> None:

@@ -1,7 +1,7 @@
 """Prediction for every method, with numpy alone."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
@@ -19,12 +19,13 @@ from zslearn.core.errors import InputError
 from zslearn.core.features import as_features, partitions, require_finite, row_chunks
 from zslearn.core.threads import blas_threads, in_threads
 from zslearn.core.types import Array, Arrays, Json
-from zslearn.encoders.inputs import Unencoded, examples_for, raw_inputs
+from zslearn.encoders.inputs import Caching, Unencoded, examples_for, raw_inputs
 from zslearn.model.calibration import NONE_OF_THESE, Calibration
 from zslearn.model.head import Head
 
 Among: TypeAlias = str | Sequence[Any] | Array
 
+_NO_ROWS = np.empty(0, np.intp)
 _CHUNK_VALUES = 1 << 20  # small enough that scaled rows are still in cache for the product
 _FEWEST_CHUNK_ROWS = 256
 _FEWEST_CHUNKS_TO_SHARE = 4
@@ -33,6 +34,10 @@ _FEWEST_CHUNKS_TO_SHARE = 4
 @dataclass(frozen=True, eq=False)
 class Predictor:
     """A fitted model, for prediction alone. `load_predictor` gives one.
+
+    It keeps nothing of its inputs. A text in a script that the encoder cannot read gets a warning,
+    the answer `NONE_OF_THESE`, and 0 for every score and probability. The reason for each such text
+    is in ``examples(texts).unreadable``.
 
     Parameters
     ----------
@@ -50,6 +55,8 @@ class Predictor:
         The names of the features.
     roles : ColumnRoles
         The columns of the table that the training texts or image paths were read from.
+    lengths : tuple of float
+        The least and the greatest length of the training rows, if known.
     """
 
     classes: ClassTable
@@ -59,6 +66,7 @@ class Predictor:
     encoder: EncoderId | None = None
     columns: tuple[str, ...] | None = None
     roles: ColumnRoles = ColumnRoles()
+    lengths: tuple[float, ...] = field(default=(), kw_only=True)
 
     @property
     def classes_(self) -> Array:
@@ -81,7 +89,7 @@ class Predictor:
         -------
         ndarray of shape (n_rows,)
         """
-        rows, candidates = self.features(X), self.candidates(among)
+        (rows, unread), candidates = self._read(X), self.candidates(among)
         best = np.empty(len(rows), dtype=np.intp)
         self._score(
             rows,
@@ -89,10 +97,12 @@ class Predictor:
             lambda chunk, scores: scores.argmax(axis=1, out=best[chunk]),
         )
         labels: Array = self.classes_[candidates[best]]
-        if reject is None:
+        if reject is None and not len(unread):
             return labels
         answers = labels.astype(object)
-        answers[self.rejects(rows, reject)] = NONE_OF_THESE
+        answers[unread] = NONE_OF_THESE
+        if reject is not None:
+            answers[self.rejects(rows, reject)] = NONE_OF_THESE
         return answers
 
     def rejects(self, X: Any, rate: float) -> Array:
@@ -123,10 +133,11 @@ class Predictor:
         -------
         ndarray of shape (n_rows,)
         """
-        rows = self.features(X)
+        rows, unread = self._read(X)
         best = np.empty(len(rows), dtype=np.float32)
         head = self.calibration.familiarity or self.calibrated_head
         self._score(rows, head, lambda chunk, scores: scores.max(1, out=best[chunk]))
+        best[unread] = -np.inf
         return best
 
     def decision_function(self, X: Any) -> Array:
@@ -141,9 +152,10 @@ class Predictor:
         -------
         ndarray of shape (n_rows, n_classes)
         """
-        rows = self.features(X)
+        rows, unread = self._read(X)
         result = np.empty((len(rows), len(self.classes)), dtype=np.float32)
         self._score(rows, self.calibrated_head, result.__setitem__)
+        result[unread] = 0
         return result
 
     def predict_proba(self, X: Any, among: Among = "all") -> Array:
@@ -161,7 +173,7 @@ class Predictor:
         ndarray of shape (n_rows, n_classes)
             A column for each of `classes_`; zero outside `among`.
         """
-        rows, candidates = self.features(X), self.candidates(among)
+        (rows, unread), candidates = self._read(X), self.candidates(among)
         result = np.zeros((len(rows), len(self.classes)))
         columns = slice(None) if len(candidates) == len(self.classes) else candidates
 
@@ -169,6 +181,7 @@ class Predictor:
             result[chunk, columns] = self._softmax(scores.astype(np.float64))
 
         self._score(rows, self._head_of(candidates), keep)
+        result[unread] = 0
         return result
 
     def predict_top(self, X: Any, k: int = 5, among: Among = "all") -> tuple[Array, Array]:
@@ -190,7 +203,7 @@ class Predictor:
         """
         if k < 1:
             raise InputError(f"The number of answers must be at least 1, not {k}.")
-        rows, candidates = self.features(X), self.candidates(among)
+        (rows, unread), candidates = self._read(X), self.candidates(among)
         best = np.empty((len(rows), min(k, len(candidates))), dtype=np.intp)
         probabilities = np.empty(best.shape, dtype=np.float32)
 
@@ -199,7 +212,11 @@ class Predictor:
             probabilities[chunk] = np.take_along_axis(self._softmax(scores), best[chunk], axis=1)
 
         self._score(rows, self._head_of(candidates), keep)
-        return self.classes_[candidates[best]], probabilities
+        names = self.classes_[candidates[best]]
+        if len(unread):
+            names = names.astype(object)
+            names[unread], probabilities[unread] = NONE_OF_THESE, 0
+        return names, probabilities
 
     def candidates(self, among: Among) -> Array:
         """The table rows that `among` selects."""
@@ -227,6 +244,7 @@ class Predictor:
             "encoder": encoder_to_json(self.encoder),
             "columns": self.columns,
             "roles": self.roles.to_json(),
+            "lengths": self.lengths,
         }
         arrays = {"descriptions": self.classes.vectors, "seen": self.seen}
         return fields, arrays | nest("head", head_arrays) | nest("calibration", calibration_arrays)
@@ -242,6 +260,7 @@ class Predictor:
             encoder_from_json(fields["encoder"]),
             tuple(fields.get("columns") or ()) or None,
             ColumnRoles.from_json(fields["roles"]),
+            lengths=tuple(fields.get("lengths", ())),
         )
 
     @cached_property
@@ -251,13 +270,18 @@ class Predictor:
 
     def features(self, X: Any) -> Array:
         """`X` as rows in this model's column order. Another width or encoder is refused."""
-        if not (hasattr(X, "columns") or isinstance(X, Unencoded) or raw_inputs(X)):
-            return as_features(X, self.head.width)
-        return self.examples(X).X
+        return self._read(X)[0]
 
-    def examples(self, X: Any, y: Any = None) -> Examples:
+    def examples(self, X: Any, y: Any = None, cache: Caching = "read") -> Examples:
         """Inputs with any labels, read and encoded as the training ones were."""
-        return examples_for(X, y, self.encoder, self.columns, self.roles, self.head.width)
+        return examples_for(X, y, self.encoder, self.columns, self.roles, self.head.width, cache)
+
+    def _read(self, X: Any) -> tuple[Array, Array]:
+        """The feature rows, and the numbers of those that the encoder could not read."""
+        if not (hasattr(X, "columns") or isinstance(X, Unencoded) or raw_inputs(X)):
+            return as_features(X, self.head.width), _NO_ROWS
+        found = self.examples(X)
+        return found.X, _NO_ROWS if found.unreadable is None else np.flatnonzero(found.unreadable)
 
     def _head_of(self, candidates: Array) -> Head:
         head = self.calibrated_head

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TextIO, TypeAlias
 
 from zslearn.core.errors import InputError
@@ -29,7 +30,9 @@ def write_table(path: PathLike, rows: Rows) -> None:
 
 def write_csv(file: TextIO, rows: Rows, delimiter: str = ",") -> None:
     """Write CSV to an open file. Text that would run as a formula gets a leading apostrophe."""
-    writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+    # Before Python 3.13, csv quotes a carriage return only if it is in the line terminator.
+    lines = SimpleNamespace(write=lambda line: file.write(line[:-2] + "\n"))
+    writer = csv.writer(lines, delimiter=delimiter, lineterminator="\r\n")
     writer.writerows([escaped(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
 
 
