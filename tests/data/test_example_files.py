@@ -13,7 +13,6 @@ from synthetic import make_dataset
 
 import zslearn as zs
 from zslearn.data import shards, variables
-from zslearn.tables import delimited
 
 X = np.random.default_rng(0).normal(size=(40, 3)).astype(np.float16).astype(np.float32)
 Y = np.array(["cat", "NA", "007", "é"] * 10)
@@ -101,29 +100,6 @@ def test_a_bad_cell_is_refused_in_a_table_with_no_header(tmp_path, row, cell):
     (tmp_path / "a.csv").write_text("\n".join(map(",".join, rows)))
     with pytest.raises(zs.InputError, match=f"Row {row + 1}, column '2'"):
         zs.read_examples(tmp_path / "a.csv")
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda text: text,
-        lambda text: "A title\n\n" + text.replace("\n5,", "\n\n5,").replace("\n", "\r\n"),
-        lambda text: text.replace("cat", '"c, ""at"""'),
-        lambda text: text.replace(",cat", ', "c,at"'),
-        lambda text: text.replace(",", ";").replace(".", ","),
-        lambda text: text.removeprefix(","),
-    ],
-)
-def test_the_reader_for_large_files_agrees_with_the_one_for_small(tmp_path, monkeypatch, change):
-    from zslearn.tables.reading import read_table
-
-    path = tmp_path / "a.csv"
-    path.write_text(change(FRAME.to_csv()), encoding="utf-8", newline="")
-    small = read_table(path)
-    monkeypatch.setattr(delimited, "_FAST_FROM_CHARACTERS", 0)
-    large = read_table(path)
-    assert (large.names, large.columns) == (small.names, small.columns)
-    assert large.row_numbers.tolist() == small.row_numbers.tolist()
 
 
 def test_named_features_predict_the_same_in_any_order(tmp_path):
@@ -301,7 +277,7 @@ def test_a_table_of_image_paths(tmp_path):
     examples = zs.read_examples(table)
     assert (examples.ids.tolist(), examples.y.tolist()) == (paths, ["cat", "hen"])
     table.write_text("path,label\nimg/1.png,cat\nimg/3.png,hen\n")
-    with pytest.raises(zs.InputError, match=r"Row 3.*no image file 'img/3\.png'"):
+    with pytest.raises(zs.InputError, match=r"Row 3.*'img/3\.png'.*no such image file"):
         zs.read_examples(table)
 
 

@@ -35,6 +35,9 @@ column_options = together(
         help="A column to leave out. May be repeated.",
     ),
     click.option(
+        "--header/--no-header", default=None, help="Whether the first row of a table names its columns."
+    ),
+    click.option(
         "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where 1,234 leaves it open."
     ),
 )
@@ -46,9 +49,17 @@ example_options = together(
 )
 """`column_options` and `labels`."""
 
-name_column_option = click.option(
-    "--name-column", metavar="NAME", help="The class table's column of class names."
+name_column_option = together(
+    click.option("--name-column", metavar="NAME", help="The class table's column of class names."),
+    click.option(
+        "--ignore-class-column",
+        "ignore_class_columns",
+        multiple=True,
+        metavar="NAME",
+        help="A column of the class table to leave out. May be repeated.",
+    ),
 )
+"""Adds keywords of `read_classes`."""
 
 unlabelled_option = click.option(
     "--unlabelled",

@@ -1,8 +1,10 @@
 """The account of what was read: readers note each choice that they make, and commands print it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+
+from zslearn.core.errors import listing
 
 _NOTES: ContextVar[dict[str, str] | None] = ContextVar("notes", default=None)
 
@@ -19,5 +21,11 @@ def taking_notes() -> Iterator[dict[str, str]]:
 
 def note(title: str, text: str) -> None:
     """The first note under a title stands, so that a folder of shards is described once."""
-    if (notes := _NOTES.get()) is not None:
+    if (notes := _NOTES.get()) is not None and text:
         notes.setdefault(title, text)
+
+
+def note_columns(title: str, **roles: Iterable[object]) -> None:
+    """Note which of a table's columns had each role."""
+    named = {role: listing(filter(None, columns)) for role, columns in roles.items()}
+    note(title, "; ".join(f"{role} {names}" for role, names in named.items() if names))

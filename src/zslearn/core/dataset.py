@@ -131,9 +131,12 @@ class Dataset:
         The labelled test rows. Without them, evaluation holds classes and rows out.
     name : str, default="data"
         What reports call the data set.
+    classes_file : str, optional
+        The name of the file that the classes came from, which results record.
     """
 
     classes: ClassTable
     train: Examples
     test: Examples | None = None
     name: str = "data"
+    classes_file: str | None = None

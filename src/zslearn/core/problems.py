@@ -73,6 +73,16 @@ def as_path(path: object, instead: str) -> Path:
     return Path(path)
 
 
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Refuse what is no file with content, and name the file in later errors."""
+    require_readable(path)
+    with naming(path):
+        if path.is_dir():
+            raise InputError("This is a folder. Name a file.")
+        yield
+
+
 def require_readable(path: Path) -> None:
     if not path.exists():
         refuse(path, ["There is no such file or folder."])

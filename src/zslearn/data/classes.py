@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from zslearn.core.classes import ClassTable
-from zslearn.core.errors import InputError
 from zslearn.core.files import PathLike
 from zslearn.core.names import as_name
-from zslearn.core.problems import naming, require_readable
+from zslearn.core.problems import reading
 from zslearn.data import xlsa17
 from zslearn.data.descriptions import NAME_PART, Descriptions
 from zslearn.data.layout import Layout
-from zslearn.data.name_lists import CLASS_LISTS, names_beside
+from zslearn.data.name_lists import class_names_beside
 from zslearn.data.variables import pick, read_variables
 from zslearn.data.vectors import examples_in
 from zslearn.encoders.inputs import Encoder
@@ -24,12 +24,7 @@ Classes: TypeAlias = ClassTable | Descriptions | PathLike | Iterable[Any]
 
 
 def read_classes(
-    path: Classes,
-    *,
-    encoder: Encoder = None,
-    like: ClassTable | None = None,
-    name_column: str | None = None,
-    decimal: str | None = None,
+    path: Classes, *, encoder: Encoder = None, like: ClassTable | None = None, **options: Any
 ) -> ClassTable:
     """Read class names and descriptions.
 
@@ -42,16 +37,16 @@ def read_classes(
         The text encoder of sentences and bare names.
     like : ClassTable, optional
         An earlier table, such as a fitted model's, whose columns, categories and encoder to use.
-    name_column : str, optional
-        The column of class names, where the table leaves it open.
-    decimal : {".", ","}, optional
-        The decimal mark, where the table leaves it open.
+    **options
+        What settles a table that leaves it open: `name_column`, `ignore_class_columns`, `header`
+        (True or False), `decimal` ("." or ","), and `first_label`, the number that labels use for
+        the first class.
 
     Returns
     -------
     ClassTable
     """
-    found = find_classes(path, like=like, name_column=name_column, decimal=decimal)
+    found = find_classes(path, like=like, **options)
     if isinstance(found, ClassTable):
         # A fit adds the names to a table, so one that joins it later needs them too.
         lacks_names = like and NAME_PART in {p.name for p in like.parts} - {p.name for p in found.parts}
@@ -68,27 +63,21 @@ def find_classes(
     if isinstance(source, ClassTable | Descriptions):
         return source
     layout, used = Layout(**options), list(map(as_name, labels))
-    name_column, decimal = layout.name_column, layout.decimal
-    if not isinstance(source, str | os.PathLike):
-        from zslearn.data.class_columns import describe
-        from zslearn.tables.in_memory import table_of
-
-        return _encodable(describe(table_of(source), name_column, like, used))
-    path = Path(source)
-    require_readable(path)
-    with naming(path):
-        if path.is_dir():
-            raise InputError("This is a folder. Name the file that describes the classes.")
-        if path.suffix.lower() in suffixes.ARRAYS:
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    if path and suffixes.of(path) in suffixes.ARRAYS:
+        with reading(path):
             return _from_arrays(path)
-        from zslearn.data.class_columns import describe
-        from zslearn.tables.reading import read_table
+    from zslearn.data.class_columns import describe
+    from zslearn.tables.records import table_of
 
-        return _encodable(describe(read_table(path, decimal), name_column, like, used))
-
-
-def _encodable(descriptions: Descriptions) -> ClassTable | Descriptions:
-    outline = descriptions.outline  # also refuses what no encoder could mend
+    with reading(path) if path else nullcontext():
+        columns = (
+            [layout.name_column, *(part.name for part in like.parts)] if like else [layout.name_column]
+        )
+        known = [*used, *(like.names if like else ())]
+        table = layout.read(path, columns, classes=known) if path else table_of(source)
+        descriptions = describe(table, layout, like, used)
+        outline = descriptions.outline  # also refuses what no encoder could mend
     return descriptions if descriptions.texts else outline
 
 
@@ -97,10 +86,5 @@ def _from_arrays(path: Path) -> ClassTable:
     if "att" in variables or xlsa17.is_mat(path):
         return xlsa17.splits_classes(variables, path)
     vectors = examples_in(variables, Layout(label_column=pick(variables, ("names", "classes"))))
-    names = names_beside(path, CLASS_LISTS, len(vectors)) if vectors.y is None else vectors.y.tolist()
-    if names is None:
-        raise InputError(
-            f"This matrix has no class names. Save its {len(vectors)} names with it as 'names', "
-            f"or one a line in {CLASS_LISTS[0]} beside it."
-        )
+    names = class_names_beside(path, len(vectors)) if vectors.y is None else vectors.y.tolist()
     return ClassTable(map(as_name, names), vectors.X)

@@ -8,7 +8,7 @@ from zslearn.core.errors import InputError
 from zslearn.core.extras import missing_extra
 from zslearn.core.features import as_features
 from zslearn.core.files import PathLike
-from zslearn.core.problems import naming, require_readable
+from zslearn.core.problems import reading
 from zslearn.core.types import Array
 from zslearn.data.variables import read_variables
 
@@ -31,7 +31,7 @@ def dask_shards(paths: Iterable[PathLike]) -> Any:
         raise missing_extra("dask", "Reading shards on a cluster") from None
     chunks: list[Any] = []
     for path in map(Path, paths):
-        with naming(path):
+        with reading(path):
             rows = _mapped(path)
             if chunks and rows.shape[1] != chunks[0].shape[1]:
                 raise InputError(
@@ -49,6 +49,5 @@ def dask_shards(paths: Iterable[PathLike]) -> Any:
 def _mapped(path: Path) -> Array:
     if path.suffix.lower() != ".npy":
         raise InputError("A shard for a cluster must be a .npy file. Write it with numpy.save.")
-    require_readable(path)
     (rows,) = read_variables(path).values()
     return as_features(rows)

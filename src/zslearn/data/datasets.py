@@ -11,7 +11,7 @@ import numpy as np
 from zslearn.core.account import taking_notes
 from zslearn.core.classes import ClassTable
 from zslearn.core.dataset import Dataset, Examples
-from zslearn.core.errors import InputError, listing, warn
+from zslearn.core.errors import InputError, warn
 from zslearn.core.files import PathLike
 from zslearn.core.problems import FileProblems, as_path, naming
 from zslearn.data import xlsa17
@@ -25,6 +25,8 @@ from zslearn.data.layout import Layout
 from zslearn.data.shards import matching
 from zslearn.encoders.inputs import Encoder, Found, encoded
 from zslearn.tables import suffixes
+
+_NO_EXAMPLES = "There are no examples. Add a row for each."
 
 
 def read_dataset(
@@ -60,17 +62,13 @@ def read_dataset(
     """
     found = find_dataset(data, classes, test=test, encoder=encoder, **options)
     if found.problems or not found.train:
-        raise FileProblems(
-            found.problems or [f"{found.name}: There are no examples. Add a row for each."]
-        )
+        raise FileProblems(found.problems or [f"{found.name}: {_NO_EXAMPLES}"])
     described = found.classes or classes_of_labels(found.labels, found.train, encoder)
     train, table = encode_task(found.train, described, encoder, description_encoder)
-    train = _respelt(train, table)
-    if found.test is None:
-        return Dataset(table, train, None, found.name)
-    held = _respelt(encoded(found.test, train.encoder or encoder), table)
+    held = _respelt(encoded(found.test, train.encoder or encoder), table) if found.test else None
     with naming("The test examples"):
-        return Dataset(table, train, matching(held, train, "the training set"), found.name)
+        held = held and matching(held, train, "the training set")
+    return Dataset(table, _respelt(train, table), held, found.name, found.classes_file)
 
 
 def _respelt(examples: Examples, table: ClassTable) -> Examples:
@@ -89,6 +87,7 @@ class FoundDataset:
 
     name: str
     classes: ClassTable | Descriptions | None = None
+    classes_file: str | None = None
     train: Found | None = None
     test: Found | None = None
     unlabelled: Found | None = None
@@ -102,12 +101,8 @@ class FoundDataset:
     @property
     def labels(self) -> list[Any]:
         """Each label that the training or test examples use."""
-        used = (
-            np.unique(part.y).tolist()
-            for part in (self.train, self.test)
-            if part and part.y is not None
-        )
-        return list(dict.fromkeys(label for labels in used for label in labels if label != ""))
+        parts = [part.y for part in (self.train, self.test) if part and part.y is not None]
+        return list({label: 0 for y in parts for label in np.unique(y).tolist() if label != ""})
 
     @contextmanager
     def reading(self, noted: bool = True) -> Iterator[None]:
@@ -137,21 +132,16 @@ def find_dataset(
     paths, test_paths, pile = (as_paths(source) for source in (data, test or [], unlabelled))
     found = FoundDataset(paths[0].resolve().stem if paths else "data")
     folder = paths[0] if len(paths) == 1 and paths[0].is_dir() else None
-    if isinstance(classes, ClassTable):
-        found.classes, classes = classes, None
-    class_file = (
-        None if classes is None else as_path(classes, "zs.ClassTable(names, vectors, attributes)")
-    )
+    found.classes, file = (classes, None) if isinstance(classes, ClassTable) else (None, classes)
+    class_file = None if file is None else as_path(file, "zs.ClassTable(names, vectors, attributes)")
     apart = [Path(path) for path in (class_file, test_labels, *test_paths, *pile) if path]
     layout = Layout(**options, several_tables=sum(map(_is_table, (*apart, *paths, labels))) > 1)
 
     with found.reading():
         if len(paths) == 1 and (files := xlsa17.benchmark_files(paths[0], class_file)):
-            own_table = class_file in (None, files[1])
-            class_file = None if own_table else class_file
             benchmark = xlsa17.read_xlsa17(*files)
             found.name, found.train, found.test = benchmark.name, benchmark.train, benchmark.test
-            found.classes = found.classes or (benchmark.classes if own_table else None)
+            class_file = None if found.classes else class_file or files[1]
         elif paths:
             if folder and (parts := split_entries(folder)):
                 paths, test_paths = parts[0], test_paths or (parts[1] if need_test else [])
@@ -159,22 +149,20 @@ def find_dataset(
                 class_file = class_table_in(folder)
             found.train = find_examples(paths, layout, labels, encoder, apart)
     later = layout.expecting(found.train)
-    if test_paths:
-        with found.reading(noted=False):
-            held = find_examples(test_paths, later, test_labels, encoder, apart[:1])
-            if test or held.y is not None:  # a folder's own test part may have no answers
-                found.test = _like(held, test_paths, found.train)
-    if pile:
-        with found.reading(noted=not paths):
-            own = (
-                replace(later, label_column=None, id_column=None, ignore_columns=()) if paths else later
+    with found.reading(noted=False):
+        held = find_examples(test_paths, later, test_labels, encoder, apart[:1]) if test_paths else None
+        if held and (test or held.y is not None):  # a folder's own test part may have no answers
+            found.test = _like(held, test_paths, found.train)
+    with found.reading(noted=not paths):
+        later = replace(later, label_column=None, id_column=None, ignore_columns=()) if paths else later
+        if pile:
+            found.unlabelled = replace(
+                _like(find_examples(pile, later, None, encoder), pile, found.train), y=None
             )
-            found.unlabelled = _like(
-                replace(find_examples(pile, own, None, encoder), y=None), pile, found.train
-            )
-    if class_file:
-        with found.reading():
+    with found.reading():
+        if class_file and not (found.problems and xlsa17.is_mat(class_file)):  # tried above
             found.classes = find_classes(class_file, like=like, labels=found.labels, **vars(layout))
+            found.classes_file = class_file.name
 
     known = [table for table in (found.outline, like) if table]
     if found.train is not None and found.train.y is None:
@@ -184,7 +172,7 @@ def find_dataset(
             problems = label_problems(examples, known if match_labels else [], like is None)
             found.problems += [f"{where[0]}: {text}" for text in problems]
     if found.train is not None and not found.train and not (known or found.problems):
-        found.problems.append(f"{listing(paths)}: There are no examples. Add a row for each.")
+        found.problems.append(f"{paths[0]}: {_NO_EXAMPLES}")
     if found.problems and not class_file and (like or paths[1:]) and _is_table(*paths[-1:]):
         found.problems[-1] += " A table of classes goes after --classes."
     if match_labels:
@@ -198,6 +186,4 @@ def _is_table(path: PathLike | None = None) -> bool:
 
 def _like(more: Found, paths: list[Path], train: Found | None) -> Found:
     with naming(paths[0]):
-        return (
-            matching(more, train, "the training set") if train and type(train) is type(more) else more
-        )
+        return matching(more, train, "DATA") if train and type(train) is type(more) else more

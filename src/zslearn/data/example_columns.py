@@ -5,228 +5,161 @@ from pathlib import Path
 
 import numpy as np
 
+from zslearn.core.account import note_columns
 from zslearn.core.dataset import ColumnRoles, Examples
 from zslearn.core.errors import InputError, listing, warn
 from zslearn.core.problems import refuse
-from zslearn.core.types import Array
-from zslearn.data.layout import Layout
+from zslearn.data.image_files import image_paths, path_as_written
+from zslearn.data.layout import Layout, as_list
 from zslearn.encoders.inputs import Found, Unencoded
-from zslearn.tables import headers, suffixes
-from zslearn.tables.first_row import with_example_header
-from zslearn.tables.table import Table, row_list
+from zslearn.tables import headers
+from zslearn.tables.column import Column
+from zslearn.tables.table import Table, called
 
 _FEWEST_FEATURES_BESIDE_TEXT = 8  # fewer numbers than this are details of a text or an image
 _FEWEST_ROWS_OF_AN_INDEX = 8
 _FEWEST_ROWS_OF_A_SERIAL = 30
+_CHOOSE = "Choose with --input-column, which may be repeated, or with --ignore-column."
 
 
-def examples_from(table: Table, layout: Layout, kind: str | None = None) -> Found:
-    """`kind` is "image" or "text" where the encoder is known."""
-    chosen = [_as_list(names) for names in (layout.input_columns, layout.ignore_columns)]
-    named = [*chosen[0], *chosen[1], layout.label_column, layout.id_column]
-    table = with_example_header(table, [str(name) for name in named if name])
+def read_example_table(path: Path, layout: Layout, kind: str | None) -> Found:
+    """Options come first, then the columns of earlier examples, then usual names, then contents.
+
+    `kind` is "image" or "text" where the encoder is known.
+    """
+    chosen, earlier = [as_list(layout.input_columns), as_list(layout.ignore_columns)], layout.expected
+    options = [layout.label_column, layout.id_column]
+    table = layout.read(path, [*chosen[0], *chosen[1], *options, *earlier.inputs])
     inputs, ignored = ([table.named(name) for name in names] for names in chosen)
-    if not inputs and set(layout.expected.inputs) <= set(table.names):
-        inputs = [table.named(name) for name in layout.expected.inputs]
-    label, identifier = (
-        None if name is None else table.named(name) for name in (layout.label_column, layout.id_column)
-    )
-    taken = {*inputs, *ignored, label, identifier}
-    free = [j for j in range(len(table.names)) if j not in taken]
-    if label is None:
-        label = _label_column(table, free)
-    if (split := table.find(["split"], free)) is not None and len(set(table.texts(split))) > 1:
-        warn(f"{table.path}: column {table.names[split]!r} is not followed: every row is read.")
-    free = [j for j in free if j != label and table.keys[j] not in (*headers.ANSWER, *headers.SPLIT)]
-    indexes = [j for j in free if headers.is_id(table.names[j]) and not table.is_vector(j)]
-    content = [j for j in free if j not in indexes and not (len(table) and table.is_empty(j))]
+    remembered = [
+        column for column in map(table.get, earlier.inputs) if column and column not in ignored
+    ]
+    if not inputs and table.has_header and len(remembered) == len(earlier.inputs):
+        inputs = remembered
+    label = table.named(options[0]) if options[0] else table.get(earlier.label)
+    key = table.named(options[1]) if options[1] else table.get(earlier.id)
+    free = _without(table.columns, *inputs, *ignored, label, key)
+    label = label or _named_label(free)
+    if (split := called(["split"], free)) and split.distinct > 1:
+        warn(f"{path}: column {split.name!r} is not followed: every row is read.")
+    free = [c for c in _without(free, label) if c.key not in (*headers.ANSWER, *headers.SPLIT)]
+    content = [column for column in free if not column.is_id and (column.sample or not len(table))]
 
-    found = not inputs
-    inputs = inputs or _input_columns(table, content, label, kind)
-    is_features = all(
-        table.is_vector(j)
-        or (table.is_numeric(j) and (len(inputs) > 1 or table.keys[j] not in headers.TEXT))
-        for j in inputs
-    )
-    spare = sorted(set(content) - set(inputs))
-    if label is None:
-        label = _unnamed_label_column(table, spare, beside_features=is_features)
-    if identifier is None:
-        names = [j for j in spare if j != label and is_features and not table.is_numeric(j)]
-        options = [j for j in indexes + names if not table.is_vector(j) and table.is_distinct(j)]
-        identifier = next((j for j in options if not _is_row_number(table, j)), None)
+    guessed, inputs = not inputs, inputs or _input_columns(table, content, label, kind)
+    is_features = _are_features(inputs)
+    spare = _without(content, *inputs)
+    label = label or _repeating_column(spare, is_features)
+    keys = [c for c in free if c.is_id and not (headers.is_unnamed(c.name) and c.counts_rows)]
+    keys += [c for c in spare if is_features and c.kind != "numbers"]
+    key = key or next((column for column in _without(keys, label) if column.is_distinct), None)
+    unused = _without(table.columns, *inputs, label, key)
+    note_columns("Columns", input=inputs, label=[label], id=[key], unused=unused)
+    if guessed:
+        _report_rivals(table, inputs, _without(free, *inputs, label, key), earlier.inputs)
 
-    y = _labels(table, label)
-    ids = None if identifier is None else np.array(table.texts(identifier), dtype=object)
+    y = np.array(label.labels(), str) if label and (label.sample or not len(table)) else None
+    ids = np.array(key.texts(), object) if key else None
+    names = tuple(column.name for column in inputs if table.has_header)
+    roles = ColumnRoles(
+        names * (not is_features), *(c.name if c and names else None for c in (label, key))
+    )
     if is_features:
-        if found:
-            _warn_of_unused(table, sorted(set(free) - {*inputs, label, identifier}))
-        return _features(table, inputs, y, ids)
-    label_name, id_name = (None if j is None else table.names[j] for j in (label, identifier))
-    roles = ColumnRoles(tuple(table.names[j] for j in inputs), label_name, id_name)
-    roles = roles if table.has_header else ColumnRoles()
-    if len(inputs) == 1 and _holds_images(table, inputs[0]):
-        return Unencoded("image", _image_paths(table, inputs[0]), y, roles=roles)
-    return Unencoded("text", _texts(table, inputs), y, ids, roles)
+        refuse(path, [problem for column in inputs for problem in column.number_problems()])
+        if any(column.kind == "vectors" for column in inputs):
+            return Examples(np.column_stack([column.numbers for column in inputs]), y, ids, roles=roles)
+        X = np.ascontiguousarray(np.array([column.numbers for column in inputs]).T)
+        return Examples(X, y, ids, columns=names or None, roles=roles)
+    if [column.kind for column in inputs] == ["images"]:
+        return Unencoded("image", image_paths(path, inputs[0]), y, roles=roles)
+    rows = zip(*(column.sentences() for column in inputs), strict=True)
+    return Unencoded("text", ["\n".join(filter(None, row)) for row in rows], y, ids, roles)
 
 
-def _labels(table: Table, column: int | None) -> Array | None:
-    if column is None or (len(table) and table.is_empty(column)):
-        return None
-    y = np.array(table.labels(column), dtype=str)
-    if len(blank := table.row_numbers[y == ""]):
-        warn(f"{table.path}: there is no label in {row_list(blank)}.")
-    return y
+def _without(columns: list[Column], *taken: Column | None) -> list[Column]:
+    excluded = set(taken)
+    return [column for column in columns if column not in excluded]
 
 
-def _texts(table: Table, columns: list[int]) -> list[str]:
-    if len(columns) > 1 and (numeric := [j for j in columns if table.is_numeric(j)]):
-        raise InputError(
-            f"The input columns mix words with numbers, such as {table.names[numeric[0]]!r}. "
-            "Name columns of one kind."
-        )
-    return ["\n".join(filter(None, row)) for row in zip(*map(table.sentences, columns), strict=True)]
+def _are_features(inputs: list[Column]) -> bool:
+    numeric = [column for column in inputs if column.kind in ("numbers", "vectors")]
+    if numeric and numeric != inputs:
+        raise InputError(f"The input columns mix words with numbers, such as {numeric[0].name!r}.")
+    return any(column.kind == "vectors" or column.key not in headers.TEXT for column in numeric)
 
 
-def _is_row_number(table: Table, j: int) -> bool:
-    return headers.is_unnamed(table.names[j]) and table.counts_rows(j)
+def _named_label(columns: list[Column]) -> Column | None:
+    label = called(headers.LABEL, [column for column in columns if column.kind != "vectors"])
+    if label and label.key == "y" and label.kind == "numbers":  # it may be a coordinate
+        return None if called(("x", "z"), columns) or (label.numbers % 1).any() else label
+    return label
 
 
-def _as_list(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+def _repeating_column(columns: list[Column], beside_features: bool) -> Column | None:
+    """The one column of words that repeat; or, beside texts or images, of numbers that do."""
+    options = [c for c in columns if c.distinct <= 0.9 * len(c.rows) and c.key not in headers.REMARK]
+    options = [c for c in options if c.kind == "words"] or options * (not beside_features)
+    return options[0] if len(options) == 1 else None
 
 
-def _label_column(table: Table, columns: list[int]) -> int | None:
-    columns = [j for j in columns if not table.is_vector(j)]
-    label = table.find(headers.LABEL, columns)
-    if label is None or table.keys[label] != "y" or not table.is_numeric(label):
-        return label
-    is_axis = table.find(("x", "z"), columns) is not None or (table.numbers(label) % 1).any()
-    return None if is_axis else label
-
-
-def _unnamed_label_column(table: Table, columns: list[int], beside_features: bool) -> int | None:
-    """The one column beside texts or images, or of words that repeat, or else of words."""
-    if not beside_features and len(columns) == 1 and table.is_numeric(columns[0]):
-        return None if len(table) > 2 and table.is_distinct(columns[0]) else columns[0]
-    words = [j for j in columns if not table.is_numeric(j) and not table.is_vector(j)]
-    options = [j for j in words if not table.is_distinct(j)] or [
-        j for j in words if table.keys[j] not in (*headers.IMAGE, *headers.TEXT, *headers.REMARK)
-    ]
-    return options[0] if len(options) == 1 and table.keys[options[0]] not in headers.REMARK else None
-
-
-def _input_columns(table: Table, columns: list[int], label: int | None, kind: str | None) -> list[int]:
-    if vectors := [j for j in columns if table.is_vector(j)]:
-        if len(vectors) > 1:
-            raise _unclear(table, vectors, "vectors")
-        return vectors
-    text = table.find(headers.TEXT, columns)
-    words = [j for j in columns if j == text or not table.is_numeric(j)]
-    features = [
-        j
-        for j in columns
-        if j not in words and not _is_serial(table, j) and not _codes(table, j, label)
-    ]
-    if len(features) >= _FEWEST_FEATURES_BESIDE_TEXT:
-        return features
-
-    images = [j for j in words if _holds_images(table, j)]
-    if images and kind != "text":
-        on_disk = Path(_image_path(table, table.texts(images[0], 1)[0])).is_file()
-        if kind == "image" or (text is None and (on_disk or len(features) < 2)):
-            return images[:1]
-    if text is not None:
-        return [text]
-
-    words = [j for j in words if j not in images and table.keys[j] not in headers.REMARK]
-    longest = max(words, key=table.mean_words, default=None)
-    if longest is not None and (not features or kind == "text" or table.mean_words(longest) > 2):
-        if len(features) < 2 or kind == "text":
-            return [longest]
-        if table.mean_words(longest) > 3:
-            raise _unclear(table, [longest, *features], "texts or features")
-    if not features:
-        raise InputError(
-            f"There are no features, texts or image paths among the columns {listing(table.names)}. "
-            "Name the column to classify by with --input-column."
-        )
-    return features
-
-
-def _unclear(table: Table, columns: list[int], what: str) -> InputError:
-    return InputError(
-        f"Any of the columns {listing(table.names[j] for j in columns)} could hold the {what}. "
-        "Choose with --input-column, or leave some out with --ignore-column."
+def _input_columns(
+    table: Table, columns: list[Column], label: Column | None, kind: str | None
+) -> list[Column]:
+    """Vectors; else many numbers; else images; else a text; else the few numbers."""
+    vectors, numeric, images, words = (
+        [column for column in columns if column.kind == own]
+        for own in ("vectors", "numbers", "images", "words")
     )
+    text = called(headers.TEXT, columns)
+    features = [column for column in numeric if column is not text and not _is_key(column, label)]
+    if len(vectors) > 1:
+        raise InputError(f"Any of the columns {listing(vectors)} could hold the vectors. {_CHOOSE}")
+    if vectors or len(features) >= _FEWEST_FEATURES_BESIDE_TEXT:
+        return vectors or features
+    for image in images[:1] * (kind != "text"):
+        if (
+            kind == "image"
+            or path_as_written(table.path, image.sample[0])
+            or not (text or features[1:])
+        ):
+            return [image]
+    words = [column for column in words if column.key not in headers.REMARK]
+    longest = max(words, key=lambda column: column.mean_words, default=None)
+    if not text and longest and (kind == "text" or len(features) < 1 + (longest.mean_words > 2)):
+        text = longest
+    if not text and longest and longest.mean_words > 3:
+        raise InputError(f"The input could be {longest.name!r} or {listing(features)}. {_CHOOSE}")
+    if not (text or features):
+        raise InputError(
+            f"There are no features, texts or image paths among {listing(table.names)}. {_CHOOSE}"
+        )
+    return [text] if text else features
 
 
-def _is_serial(table: Table, j: int) -> bool:
-    """Whether a column numbers the rows, in order or shuffled, or only ever rises in whole steps."""
-    if len(table) < _FEWEST_ROWS_OF_AN_INDEX:
+def _is_key(column: Column, label: Column | None) -> bool:
+    """Whether whole numbers count the rows in any order, only ever rise, or are the label again."""
+    values, rows = column.numbers, len(column.rows)
+    if not rows or not all(map(float.is_integer, values[:_FEWEST_ROWS_OF_A_SERIAL].tolist())):
         return False
-    values = table.numbers(j)
-    if not all(value.is_integer() for value in values[:_FEWEST_ROWS_OF_AN_INDEX].tolist()):
-        return False
-    if np.ptp(values) == len(table) - 1 and (np.diff(np.sort(values)) == 1).all():
+    counts = rows >= _FEWEST_ROWS_OF_AN_INDEX and np.ptp(values) == rows - 1 and column.is_distinct
+    if counts or (rows >= _FEWEST_ROWS_OF_A_SERIAL and (np.diff(values) >= 1).all()):
         return True
-    return len(table) >= _FEWEST_ROWS_OF_A_SERIAL and bool((np.diff(values) >= 1).all())
-
-
-def _codes(table: Table, j: int, label: int | None) -> bool:
-    """Whether a column is the label again, as a number for each class."""
-    if label is None or not all(value.is_integer() for value in table.numbers(j)[:8].tolist()):
+    if not label or not 3 <= label.distinct == column.distinct <= rows / 2:
         return False
-    values, classes = table.numbers(j), table.codes(label)
-    count = int(classes.max(initial=0)) + 1
-    if count < 3 or 2 * count > len(table):
-        return False
-    code_of_class = np.zeros(count)
-    code_of_class[classes] = values
-    return bool((code_of_class[classes] == values).all()) and len(set(code_of_class)) == count
+    return len(set(zip(label.texts(), values.tolist(), strict=True))) == label.distinct
 
 
-def _warn_of_unused(table: Table, columns: list[int]) -> None:
-    if columns := [j for j in columns if not headers.is_unnamed(table.names[j])]:
-        warn(
-            f"{table.path}: the columns {listing(table.names[j] for j in columns)} are not used as "
-            "features: they are empty, or hold words, ids or labels. --input-column overrides this."
-        )
-
-
-def _features(table: Table, columns: list[int], y: Array | None, ids: Array | None) -> Examples:
-    if any(map(table.is_vector, columns)):
-        parts = [table.vectors(j) if table.is_vector(j) else table.matrix([j]) for j in columns]
-        return Examples(parts[0] if len(parts) == 1 else np.hstack(parts), y, ids)
-    X, names = table.matrix(columns), tuple(table.names[j] for j in columns)
-    return Examples(X, y, ids, columns=names if table.has_header else None)
-
-
-def _holds_images(table: Table, j: int) -> bool:
-    cells = [cell for cell in table.texts(j, 20) if cell]
-    return 2 * sum(Path(cell).suffix.lower() in suffixes.IMAGES for cell in cells) > len(cells)
-
-
-def _image_path(table: Table, cell: str) -> str:
-    """A path as written: beside the table, or else from the working folder."""
-    options = [
-        folder / name
-        for folder in (table.path.parent, Path())
-        for name in (cell, cell.replace("\\", "/"))
-    ]
-    return str(next((path for path in options if path.is_file()), options[0]))
-
-
-def _image_paths(table: Table, j: int) -> list[str]:
-    cells = table.texts(j)
-    paths = [_image_path(table, cell) for cell in cells]
-    refuse(
-        table.path,
-        [
-            f"{table.place(row, j)}: there is no image file {cells[row]!r}. "
-            "Give paths from the table's folder, or whole ones."
-            for row, path in enumerate(paths)
-            if not Path(path).is_file()
-        ],
-    )
-    return paths
+def _report_rivals(
+    table: Table, inputs: list[Column], unused: list[Column], earlier: Sequence[str]
+) -> None:
+    """Say where the inputs were chosen among other columns that could have been."""
+    is_features = _are_features(inputs)
+    rivals = [c for c in unused if is_features or c.mean_words > 2 or c.kind == "images"]
+    rivals = [column for column in rivals if not headers.is_unnamed(column.name)]
+    if earlier and not is_features and table.has_header and table.names[1:]:
+        if rivals:
+            raise InputError(
+                f"There is no column {listing(earlier)}, as the training table had. {_CHOOSE}"
+            )
+        warn(f"{table.path}: {listing(inputs)} is read in place of {listing(earlier)}.")
+    elif rivals:
+        warn(f"{table.path}: the input is {listing(inputs)}, without {listing(rivals)}. {_CHOOSE}")

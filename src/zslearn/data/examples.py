@@ -11,7 +11,7 @@ from zslearn.core.dataset import Examples
 from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError
 from zslearn.core.files import PathLike
-from zslearn.core.problems import as_path, naming, require_readable
+from zslearn.core.problems import as_path, naming, reading, require_readable
 from zslearn.data.folders import data_files
 from zslearn.data.labels import read_labels
 from zslearn.data.layout import Layout
@@ -39,8 +39,8 @@ def read_examples(
     labels : path, optional
         A file with a label for each row.
     **layout
-        `label_column`, `input_columns`, `id_column`, `ignore_columns` and `decimal`, which settle
-        what a table leaves open.
+        `label_column`, `input_columns`, `id_column`, `ignore_columns`, `header` and `decimal`, which
+        settle what a table leaves open.
 
     Returns
     -------
@@ -92,9 +92,8 @@ def _read_files(files: list[tuple[Path, str]], layout: Layout, kind: str | None)
 
 
 def _read_file(path: Path, folder_label: str, layout: Layout, kind: str | None) -> Found:
-    require_readable(path)
-    suffix = path.suffix.lower()
-    with naming(path):
+    suffix = suffixes.of(path)
+    with reading(path):
         if suffix in suffixes.IMAGES or (
             kind == "image" and suffix not in suffixes.ARRAYS | suffixes.TABLES
         ):
@@ -102,10 +101,9 @@ def _read_file(path: Path, folder_label: str, layout: Layout, kind: str | None) 
         elif suffix in suffixes.ARRAYS:
             found = read_vectors(path, layout)
         else:
-            from zslearn.data.example_columns import examples_from
-            from zslearn.tables.reading import read_table
+            from zslearn.data.example_columns import read_example_table
 
-            found = examples_from(read_table(path, layout.decimal), layout, kind)
+            found = read_example_table(path, layout, kind)
     if folder_label and found.y is None:
         return replace(found, y=np.full(len(found), folder_label))
     return found

@@ -10,7 +10,7 @@ import numpy as np
 from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError, listing, warn
 from zslearn.core.names import as_name, name_key, with_suggestion
-from zslearn.core.problems import naming, require_readable
+from zslearn.core.problems import reading
 from zslearn.core.types import Array
 from zslearn.data.layout import Layout
 from zslearn.data.variables import pick, read_variables
@@ -23,8 +23,7 @@ _MOST_LABELS = 10
 
 def read_labels(path: Path, rows: int, layout: Layout) -> Array:
     """One label for each of `rows` rows, from an array file, a table or a list."""
-    require_readable(path)
-    with naming(path):
+    with reading(path):
         in_arrays = path.suffix.lower() in suffixes.ARRAYS
         labels = _from_arrays(path) if in_arrays else _from_table(path, rows, layout)
         if len(labels) != rows:
@@ -42,25 +41,19 @@ def _from_arrays(path: Path) -> Array:
 
 
 def _from_table(path: Path, rows: int, layout: Layout) -> Array:
-    from zslearn.tables.reading import read_table
+    from zslearn.tables.table import called
 
-    table = read_table(path)
-    column = table.named(layout.label_column) if layout.label_column else table.find(headers.LABEL)
-    if column is None:
-        options = [j for j, name in enumerate(table.names) if not headers.is_id(name)]
-        if len(options) > 1:
-            options = [j for j in options if not table.counts_rows(j)]
-        if len(options) != 1:
-            raise InputError(
-                f"Cannot tell which of the columns {listing(table.names)} holds the labels. "
-                "Name it with --label-column."
-            )
-        column = options[0]
-    labels = table.labels(column)
-    # A first line that is no label of any other row is a header, such as the `0` that pandas writes.
-    if not table.has_header and len(labels) == rows + 1 and labels[0] not in labels[1:]:
-        del labels[0]
-    return np.array(labels, dtype=str)
+    table = layout.read(path, [layout.label_column], rows=rows)
+    column = (
+        table.named(layout.label_column)
+        if layout.label_column
+        else called(headers.LABEL, table.columns)
+    )
+    options = [column] if column else [c for c in table.columns if not c.is_id]
+    if len(options := [c for c in options if not c.counts_rows] or options) != 1:
+        raise InputError(f"Any of {listing(table.names)} could hold the labels. Give --label-column.")
+    labels = options[0].labels()
+    return np.array(labels if len(labels) == rows else list(filter(None, labels)), dtype=str)
 
 
 def labelled_by_folder(examples: Found, tables: Sequence[ClassTable]) -> Found:

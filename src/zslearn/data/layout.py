@@ -1,9 +1,14 @@
 """The options that say how tables are laid out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from zslearn.core.dataset import ColumnRoles
+
+if TYPE_CHECKING:
+    from zslearn.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,20 @@ class Layout:
         roles = getattr(earlier, "roles", self.expected)
         return replace(
             self, expected=replace(roles, inputs=getattr(earlier, "columns", 0) or roles.inputs)
+        )
+
+    def read(self, path: Path, columns: Iterable[str | None], **hints: Any) -> "Table":
+        """A table that should have these columns."""
+        from zslearn.tables.reading import read_table
+
+        names = [str(name) for name in columns if name]
+        return read_table(
+            path,
+            self.decimal,
+            header=self.header,
+            overrules=not self.several_tables,
+            columns=names,
+            **hints,
         )
 
 

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from zslearn.core.account import note
+from zslearn.core.errors import InputError, warn
 from zslearn.tables.text_files import read_text
 
 CLASS_LISTS = ("classes.txt", "class_names.txt")
@@ -29,5 +31,21 @@ def names_beside(path: Path, file_names: tuple[str, ...], count: int) -> list[st
             lines = read_text(candidate).splitlines()
             names = without_numbering([line.strip() for line in lines if line.strip()])
             if len(names) == count:
+                note(
+                    "Class names" if file_names == CLASS_LISTS else "Attribute names",
+                    f"from {candidate}",
+                )
+                if file_names == CLASS_LISTS and candidate.parent != folder:
+                    warn(f"{path} names no classes, so their names come from {candidate}.")
                 return names
     return None
+
+
+def class_names_beside(path: Path, count: int, needed: bool = True) -> list[str]:
+    names = names_beside(path, CLASS_LISTS, count)
+    if needed and not names:
+        raise InputError(
+            f"This matrix has no class names. Put its {count} names in a first column, an array "
+            f"called 'names', or one a line in {CLASS_LISTS[0]} beside it."
+        )
+    return names or []

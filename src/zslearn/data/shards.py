@@ -2,12 +2,12 @@
 
 import tempfile
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
 import numpy as np
 
-from zslearn.core.dataset import Examples
 from zslearn.core.errors import InputError
 from zslearn.core.features import row_chunks
 from zslearn.core.problems import naming
@@ -21,27 +21,40 @@ _MOST_BYTES_IN_MEMORY = 1 << 27
 
 def joined(paths: Sequence[Path], pieces: Iterable[Found]) -> Found:
     """One set of examples, from pieces that are held one at a time. A missing label is ""."""
-    first, labels, ids, items, encoder = None, [], [], [], None
+    first, labels, ids, items, runs, encoder = None, [], [], [], [], None
     with tempfile.SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as file:
-        rows = _Rows(file)
         for path, piece in zip(paths, pieces, strict=True):
-            if first is None:
-                first = piece
+            first = piece if first is None else first
             with naming(path):
                 piece = matching(piece, first, paths[0])
             labels.append(np.full(len(piece), "") if piece.y is None else piece.y)
-            ids.append(_ids(path, piece))
+            ids += _ids(path, piece)
             if isinstance(piece, Unencoded):
                 items += piece.items
             else:
-                rows.add(piece.X)
+                file.writelines(
+                    np.ascontiguousarray(piece.X[c]).data for c in row_chunks(*piece.X.shape)
+                )
+                runs.append((piece.X.dtype, file.tell()))
                 encoder = encoder or piece.encoder
+        assert first is not None
         y = np.concatenate(labels)
-        known = None if y.dtype.kind == "U" and not y.any() else y
+        known, names = None if y.dtype.kind == "U" and not y.any() else y, np.array(ids, object)
         if isinstance(first, Unencoded):
-            return Unencoded(first.kind, items, known, np.concatenate(ids), first.roles)
-        columns = None if first is None else first.columns
-        return Examples(rows.stacked(), known, np.concatenate(ids), encoder, columns)
+            return replace(first, items=items, y=known, ids=names)
+        X = _read_back(file, runs).reshape(-1, first.X.shape[1])
+        return replace(first, X=X, y=known, ids=names, encoder=encoder)
+
+
+def _read_back(file: IO[bytes], runs: list[tuple[np.dtype[Any], int]]) -> Array:
+    """The numbers of a scratch file, which is mapped if it is large. Each run has its type and end."""
+    dtypes, ends = zip(*runs, strict=True)
+    file.seek(0)
+    large = ends[-1] > _MOST_BYTES_IN_MEMORY
+    raw = np.memmap(file, np.uint8, "r") if large else np.frombuffer(bytearray(file.read()), np.uint8)
+    if len(set(dtypes)) == 1:
+        return raw.view(dtypes[0])
+    return np.concatenate(list(map(np.ndarray.view, np.split(raw, ends[:-1]), dtypes)))
 
 
 def matching(piece: Piece, first: Found, first_path: Path | str) -> Piece:
@@ -68,38 +81,7 @@ def _kind(piece: Found) -> str:
     return piece.kind if isinstance(piece, Unencoded) else "feature vector"
 
 
-def _ids(path: Path, piece: Found) -> Array:
-    if piece.ids is not None:
-        return piece.ids.astype(object)
-    if isinstance(piece, Unencoded):
-        return np.array(piece.items, dtype=object)
-    names = [str(path)] if len(piece) == 1 else [f"{path}:{row}" for row in range(len(piece))]
-    return np.array(names, dtype=object)
-
-
-class _Rows:
-    """Matrices copied end to end into a scratch file, which is mapped if it is large."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.file = file
-        self.runs: list[tuple[np.dtype[Any], int]] = []
-
-    def add(self, X: Array) -> None:
-        self.width = X.shape[1]
-        for chunk in row_chunks(*X.shape):
-            self.file.write(np.ascontiguousarray(X[chunk]).data)
-        self.runs.append((X.dtype, X.nbytes))
-
-    def stacked(self) -> Array:
-        large = self.file.tell() > _MOST_BYTES_IN_MEMORY
-        self.file.seek(0)
-        raw = (
-            np.memmap(self.file, np.uint8, "r")
-            if large
-            else np.frombuffer(bytearray(self.file.read()), np.uint8)
-        )
-        dtypes, sizes = zip(*self.runs, strict=True)
-        if len(set(dtypes)) == 1:
-            return raw.view(dtypes[0]).reshape(-1, self.width)
-        runs = zip(np.split(raw, np.cumsum(sizes)[:-1]), dtypes, strict=True)
-        return np.concatenate([run.view(dtype) for run, dtype in runs]).reshape(-1, self.width)
+def _ids(path: Path, piece: Found) -> list[Any]:
+    if piece.ids is not None or isinstance(piece, Unencoded):
+        return list(getattr(piece, "items", ()) if piece.ids is None else piece.ids.tolist())
+    return [str(path)] if len(piece) == 1 else [f"{path}:{row}" for row in range(len(piece))]

@@ -14,7 +14,8 @@ _MAP_FROM_BYTES = 1 << 24
 
 def read_variables(path: Path) -> Arrays:
     """The arrays of a file by name. The one array of a .npy file is called "X"."""
-    return READERS[path.suffix.lower()](path)
+    readers = {".mat": _read_mat, ".h5": _read_hdf5, ".hdf5": _read_hdf5}
+    return readers.get(path.suffix.lower(), _read_numpy)(path)
 
 
 def pick(variables: Arrays, names: Iterable[str]) -> str | None:
@@ -75,12 +76,3 @@ def _read_hdf5(path: Path) -> Arrays:
     with parsing(path, "an HDF5 file"), h5py.File(path, "r") as file:
         file.visititems(collect)
     return variables
-
-
-READERS = {
-    ".npy": _read_numpy,
-    ".npz": _read_numpy,
-    ".mat": _read_mat,
-    ".h5": _read_hdf5,
-    ".hdf5": _read_hdf5,
-}

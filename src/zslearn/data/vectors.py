@@ -11,7 +11,7 @@ from zslearn.core.errors import InputError, listing
 from zslearn.core.files import PathLike, replacing, require_writable
 from zslearn.core.names import as_name
 from zslearn.core.types import Array, Arrays, Json
-from zslearn.data.layout import Layout
+from zslearn.data.layout import Layout, as_list
 from zslearn.data.variables import pick, read_variables
 
 FEATURE_NAMES = ("x", "features", "embeddings", "vectors", "feature", "embedding", "feats", "data")
@@ -28,7 +28,7 @@ def read_vectors(path: Path, layout: Layout) -> Examples:
 
 def examples_in(variables: Arrays, layout: Layout, matlab: bool = False) -> Examples:
     """The columns that `layout` names are arrays here. MATLAB's `features` has a row in each column."""
-    inputs = [layout.input_columns] if isinstance(layout.input_columns, str) else layout.input_columns
+    inputs = as_list(layout.input_columns)
     if inputs and inputs[0] not in variables:
         raise InputError(f"There is no array {inputs[0]!r}, only {listing(variables)}.")
     name = inputs[0] if inputs else _feature_variable(variables)

@@ -11,7 +11,7 @@ from zslearn.core.dataset import Dataset, Examples
 from zslearn.core.errors import InputError, listing
 from zslearn.core.files import PathLike, replacing
 from zslearn.core.names import as_name
-from zslearn.core.problems import naming, refuse, require_readable
+from zslearn.core.problems import naming, reading, refuse
 from zslearn.core.types import Array, Arrays
 from zslearn.data.layout import Layout
 from zslearn.data.name_lists import ATTRIBUTE_LISTS, names_beside
@@ -43,33 +43,25 @@ def features_file(folder: Path) -> Path | None:
     return features[0]
 
 
-def splits_file(folder: Path) -> Path | None:
-    """`att_splits.mat`, or else the folder's only splits file."""
-    files = sorted(folder.glob(_SPLITS_PATTERN))
-    if folder / SPLITS_FILE in files:
-        return folder / SPLITS_FILE
-    return files[0] if len(files) == 1 else None
-
-
 def benchmark_files(data: Path, classes: Path | None) -> tuple[Path, Path] | None:
     """The features file and the splits file that its labels count in, if `data` is a benchmark."""
     features = features_file(data) if data.is_dir() else data
     if not features or not is_mat(features):
         return None
-    splits = classes if classes and is_mat(classes) else splits_file(features.parent)
-    if not splits and (several := sorted(features.parent.glob(_SPLITS_PATTERN))):
-        refuse(data, [f"Choose a splits file with --classes: {listing(p.name for p in several)}."])
-    return (features, splits) if splits else None
+    options = (
+        [classes] if classes and is_mat(classes) else sorted(features.parent.glob(_SPLITS_PATTERN))
+    )
+    if len(options := [path for path in options if path.name == SPLITS_FILE] or options) > 1:
+        refuse(data, [f"Choose a splits file with --classes: {listing(p.name for p in options)}."])
+    return (features, options[0]) if options else None
 
 
 def read_xlsa17(features: Path, splits: Path) -> Dataset:
     """Train on the `trainval_loc` rows; test on those of `test_seen_loc` and `test_unseen_loc`."""
-    require_readable(splits)
-    with naming(splits):
+    with reading(splits):
         variables = read_variables(splits)
         table = splits_classes(variables, splits)
-    require_readable(features)
-    with naming(features):
+    with reading(features):
         examples = read_vectors(features, Layout())
         positions = _from_one(examples.labels, len(table), "labels", f"classes in {splits}")
     ids = np.arange(len(examples)) if examples.ids is None else examples.ids

@@ -1,109 +1,138 @@
-"""Whether the first row of a table of words is its header. No number or yes/no mark shows it there."""
+"""Whether the first row of a table is its header."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
-from zslearn.core.errors import listing, warn
+import numpy as np
+
+from zslearn.core.errors import InputError, listing, warn
 from zslearn.core.names import name_key
-from zslearn.tables import headers, suffixes
+from zslearn.tables import cells, headers, suffixes
 from zslearn.tables.headers import words
-from zslearn.tables.in_memory import IN_MEMORY
-from zslearn.tables.table import Table
 
-_SAMPLE = 50
+# A word that may head a column is a reason to ask, never to drop a row.
+_HEADINGS = {
+    *headers.USUAL,
+    *headers.REMARK,
+    "type",
+    "kind",
+    "group",
+    "item",
+    "animal",
+    "product",
+    "what",
+}
 
 
-def with_class_header(table: Table, classes: Iterable[str], columns: Collection[str]) -> Table:
-    """Settle the first row of a class table, given any classes and columns that are known to exist."""
-    if table.path == IN_MEMORY or table.path.suffix.lower() in suffixes.JSON | suffixes.PARQUET:
-        return table
-    if not table.has_header and _has_column(table, columns):
-        return table.with_header()
-    if any(table.is_numeric(j) and not table.is_empty(j) for j in range(len(table.names))):
-        return table
-    top, known = _top(table), set(map(name_key, classes))
-    if table.has_header:
-        if len(top) == 1 and table.keys[0] in (*headers.TEXT, *headers.IMAGE, "target"):
-            return table.headerless()  # in a list of classes, such a word is the first of them
-        if sum(map(headers.is_known, top)) > 1 or _has_column(table, columns) or not top[0]:
-            return table
-    bare = table.headerless() if table.has_header else table
-    if name_key(top[0]) in known - set(map(name_key, bare.texts(0)[1:])):
-        return bare
-    if len(bare) < 2 or (table.has_header and any(map(headers.is_known, top))):
-        return table
-    signs = _heads_names(bare) + sum(_heads_sentences(bare, j) for j in range(1, len(top)))
-    if signs + table.has_header > 1:
-        return bare.with_header()
-    if signs or table.has_header:
-        return _guessed_header(bare)
-    if table.path.suffix.lower() != ".txt":
-        warn(
-            f"{table.path} seems to have no header, so {top[0]!r} is read as a class. "
-            "If it is the header, change that cell to 'class'."
+@dataclass(frozen=True)
+class Hints:
+    """What is known beforehand: the user's word on the `header`, and `columns` that should exist.
+
+    Unless it `overrules`, that word holds only where the table leaves it open. A class table has
+    `classes` that it should hold, if only none; a list of labels has a number of `rows`.
+    """
+
+    header: bool | None = None
+    overrules: bool = True
+    columns: Collection[str] = ()
+    classes: Collection[str] | None = None
+    rows: int | None = None
+
+
+def is_header(path: Path, head: Sequence[Sequence[str]], rows: int, hints: Hints) -> bool:
+    """`head` holds the first few of the table's `rows`."""
+    top = head[0]
+    below = [[row[j] for row in head[1:] if row[j]] for j in range(len(top))]
+    plain = _plainly(path, top, below, hints)
+    if hints.header is not None and (plain is None or hints.overrules):
+        return hints.header
+    if plain is not None:
+        return plain
+    if len(top) == 1 and hints.rows is not None:
+        return rows == hints.rows + 1 and top[0] not in below[0]
+
+    of_classes, brief = hints.classes is not None, all(len(cell.split()) <= 2 for cell in top)
+    shorter = [_is_shorter(cell, column, of_classes) for cell, column in zip(top, below, strict=True)]
+    repeating = any(len(set(column)) <= 0.7 * len(column) > 0 for column in below)
+    named = len(top) > 1 or words(top[0]).rpartition(" ")[2] in headers.TEXT
+    if brief and named and not of_classes and (repeating or all(shorter)):
+        return True
+    stands_out = any(shorter) or any(_is_unlike(*pair, path) for pair in zip(top, below, strict=True))
+    if rows > 1 and (stands_out or (brief and len(top) > 1)):
+        raise InputError(
+            f"The first row, {listing(top)}, could be a header or data. Say which, with --header or "
+            "--no-header (header=True or False in Python)."
         )
-    return table
+    if rows > 1 and (of_classes or len(top) == 1):
+        warn(
+            f"{path} seems to have no header, so {top[0][:80]!r} is read too. If it has, give --header."
+        )
+    return False
 
 
-def with_example_header(table: Table, columns: Collection[str]) -> Table:
-    """Settle the first row of a table of examples, given any columns that the user named."""
-    if table.has_header or len(table) < 2:
-        return table
-    if _has_column(table, columns):
-        return table.with_header()
-    if len(table.names) == 1 and table.path.suffix.lower() != ".txt":
-        first, *rest = (words(text).split() for text in table.texts(0, _SAMPLE))
-        short = 0 < len(first) <= 2 < sum(map(len, rest)) / len(rest)
-        if short and first[-1].removesuffix("s") in headers.TEXT_HEADINGS:
-            return _guessed_header(table)
-    return table
+def _plainly(path: Path, top: Sequence[str], below: list[list[str]], hints: Hints) -> bool | None:
+    keys, several = set(map(words, top)), len(top) > 1
+    usual = set(filter(headers.is_known, keys))
+    if len(usual) > 1 or not top[0]:
+        return True
+    if hints.classes is not None:
+        if name_key(top[0]) in set(map(name_key, hints.classes)) - set(map(name_key, below[0])):
+            return False
+        usual -= {words(top[0])} & {*headers.TEXT, *headers.IMAGE, "target", "definition"}
+    if not several and (usual or keys & set(map(words, hints.columns))):
+        return True
+    if not several and (hints.rows is not None or suffixes.of(path) == ".txt"):
+        return None if hints.rows is not None else False
 
-
-def _top(table: Table) -> list[str]:
-    return table.names if table.has_header else [table.texts(j, 1)[0] for j in range(len(table.names))]
-
-
-def _has_column(table: Table, columns: Collection[str]) -> bool:
-    named = {words(name) for name in columns if not name.isdigit()}
-    return bool(named) and not named.isdisjoint(map(words, _top(table)))
-
-
-def _guessed_header(table: Table) -> Table:
-    top = listing(_top(table))
-    warn(f"{table.path}: the row {top} is taken for the header. If it is data, add a header above it.")
-    return table.with_header()
-
-
-def _heads_names(table: Table) -> bool:
-    """Whether the first cell says what the cells below are, as `Product type` or `Birds` do."""
-    first, *rest = table.texts(0, _SAMPLE)
-
-    def is_heading(name: str) -> bool:
-        parts = [word.removesuffix("s") for word in words(name).split()]
-        nouns = parts[:1] if parts[1:2] == ["of"] else parts[-1:]
-        return name.endswith(":") or (len(parts) <= 3 and not headers.NAME_HEADINGS.isdisjoint(nouns))
-
-    def is_group(name: str) -> bool:
-        return words(name).removesuffix("s") in headers.GROUPS
-
-    def is_subject(name: str) -> bool:
-        return f"{words(name).removesuffix('s')}s" in words(table.path.stem).split()
-
-    # A name in the style of the others, such as `gas_type`, or described by its own words, is a class.
-    if ("_" in first and any("_" in name for name in rest)) or words(first) in map(
-        words, _top(table)[1:]
+    kinds = [
+        (cells.kind(cell), cells.usual_kind(column)) for cell, column in zip(top, below, strict=True)
+    ]
+    votes = [own not in (theirs, "number") for own, theirs in kinds if theirs]
+    if several and _is_axis(top, below):
+        return True
+    if votes and (several or hints.classes is None) and (any(votes) or not usual):
+        return 2 * sum(votes) >= len(votes) or bool(usual)
+    if several and (
+        len(keys) == 1 or any(cell in column for cell, column in zip(top, below, strict=True))
     ):
         return False
-    return any(sign(first) and not any(map(sign, rest)) for sign in (is_heading, is_group, is_subject))
+    if usual or keys & {words(name) for name in hints.columns if not name.isdigit()}:
+        return True
+    return False if any(own in ("number", "image") for own, _ in kinds) else None
 
 
-def _heads_sentences(table: Table, j: int) -> bool:
-    """Whether the first cell speaks about the sentences below it, as `what it looks like` does."""
-    first, *rest = (words(text).rstrip("?:").split() for text in table.texts(j, _SAMPLE))
-    if not first or first == words(table.texts(0, 1)[0]).split():
+def _is_axis(top: Sequence[str], below: list[list[str]]) -> bool:
+    """Whether numbers name the columns: 0, 1, 2 as pandas writes, or years or wavelengths in order."""
+    at = [j for j, cell in enumerate(top[:20]) if cells.is_number(cell)]
+    if len(at) < 3:
         return False
-    rest = [sentence for sentence in rest if sentence]
-    if len(first) <= 6 and first[0] in headers.QUESTION_WORDS:
-        return not any(sentence[0] in headers.QUESTION_WORDS for sentence in rest)
-    if len(first) <= 3 and not headers.SENTENCE_HEADINGS.isdisjoint(first):
-        return not any(headers.SENTENCE_HEADINGS.intersection(sentence) for sentence in rest)
-    return len(first) <= 4 and len(rest) > 1 and 2 * len(first) <= min(map(len, rest))
+    names, values = (
+        cells.numbers([top[j] for j in at]),
+        cells.numbers([c for j in at for c in below[j]]),
+    )
+    far_out = len(values) > len(at) and names.min() >= max(100, 10 * np.abs(values).max())
+    return bool(
+        (names == np.arange(len(at))).all() or (far_out and np.ptp(np.sign(np.diff(names))) == 0)
+    )
+
+
+def _is_shorter(cell: str, column: list[str], of_classes: bool) -> bool:
+    own, theirs = len(cell.split()), np.median([cells.word_count(text) for text in column] or [0])
+    return bool(
+        0 < cells.word_count(cell) <= 4 and max(3, 2 * own if of_classes else own + 1) <= theirs
+    )
+
+
+def _is_unlike(cell: str, column: list[str], path: Path) -> bool:
+    """Whether a short cell has a heading's word, a capital or a colon that none below it has."""
+    headings = _HEADINGS | {
+        word.removesuffix("s") for word in words(path.stem).split() if len(word) > 3
+    }
+
+    def signs(text: str) -> set[str]:
+        stems = {word.removesuffix("s") for word in words(text).split()}
+        found = {"word": stems & headings, "capital": text[:1].isupper(), "colon": text.endswith(":")}
+        return {sign for sign, present in found.items() if present}
+
+    return len(cell.split()) <= 4 and bool(signs(cell).difference(*map(signs, column)))

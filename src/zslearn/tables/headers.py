@@ -13,24 +13,13 @@ DESCRIPTION = ("description", "descriptions", "desc", "definition", "summary", "
 IMAGE = ("path", "image", "image path", "file", "filename", "file name", "filepath", "file path")
 REMARK = ("note", "notes", "comment", "comments", "remark", "remarks")
 SPLIT = ("split", "fold", "seen", "unseen", "is seen", "is unseen")
+USUAL = {*CLASS, *LABEL, *DESCRIPTION, *IMAGE, "id", "what it looks like"} - {"y"}
 
-# Words that make a first row a header in a table of words alone. Groups may be classes too.
-NAME_HEADINGS = {
-    *("name", "type", "kind", "class", "category", "label", "group", "topic", "intent", "tag"),
-    *("item", "breed", "variety", "genre", "reason", "department", "defect", "diagnosis"),
-}
-GROUPS = {"animal", "product", "object", "plant", "fruit", "flower", "vehicle", "disease"}
-SENTENCE_HEADINGS = {
-    *("looks", "meaning", "details", "features", "traits", "explanation"),
-    *("colour", "color", "size", "shape", "habitat"),
-}
-QUESTION_WORDS = {"what", "what's", "how", "when", "where", "why", "describe"}
-TEXT_HEADINGS = {*TEXT, "description", "ticket", "email", "review", "comment", "request", "feedback"}
-
-_ID = re.compile(r"(.* )?(id|uuid|index)|idx|row|row number|no\.?|nr\.?|#")
-_MEASURED_INDEX = re.compile(r"(?!row |class |label |sample |image ).+ index")
+_ID = re.compile(
+    r"(.* )?(id|uuid)|((row|class|label|sample|image) )?index|idx|row( number)?|n[or]\.?|#"
+)
+_DESCRIPTION = re.compile(r"\w+ description|description of( \w+){1,2}")
 _UNNAMED = re.compile(r"|unnamed: \d+(\.\d+)?|index level \d+|level \d")
-_KNOWN = {*CLASS, *LABEL, *DESCRIPTION, *IMAGE, "id"} - {"y"}
 
 
 def words(name: str) -> str:
@@ -42,7 +31,7 @@ def words(name: str) -> str:
 
 
 def is_known(name: str) -> bool:
-    return words(name) in _KNOWN
+    return words(name) in USUAL or bool(_DESCRIPTION.fullmatch(words(name)))
 
 
 def is_unnamed(name: str) -> bool:
@@ -55,5 +44,4 @@ def is_id(name: str) -> bool:
     >>> [is_id(name) for name in ("ID", "user_id", "Unnamed: 0", "index", "humid", "heat index")]
     [True, True, True, True, False, False]
     """
-    key = words(name)
-    return is_unnamed(name) or bool(_ID.fullmatch(key) and not _MEASURED_INDEX.fullmatch(key))
+    return is_unnamed(name) or bool(_ID.fullmatch(words(name)))

@@ -1,7 +1,9 @@
-"""Tables in JSON: records, columns, a mapping from names, a list of names, or JSON Lines."""
+"""Tables of nested values, from JSON or from a program: records, columns, a mapping or a list."""
 
 import json
+import re
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,35 +18,58 @@ from zslearn.tables.table import Table
 from zslearn.tables.text_files import read_text
 
 _WRAPPERS = ("classes", "data", "rows", "records")
+_NEXT_VALUE = re.compile(r"\S")
 
 
 def read_json(path: Path) -> Table:
-    return table_of_records(path, _records(_parse(read_text(path))))
-
-
-def table_of_records(path: Path, nested: list[Json]) -> Table:
-    records = list(map(_flat, nested))
-    names = list(dict.fromkeys(name for record in records for name in record))
-    columns = [_column([record.get(name) for record in records]) for name in names]
-    return Table(path, names, columns, np.arange(len(records)) + 1)
-
-
-def _parse(text: str) -> Any:
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    """JSON, or JSON Lines."""
+    text, decoder = read_text(path), json.JSONDecoder(object_pairs_hook=_without_repeats)
     values, position = [], 0
     try:
-        while (position := _skip_spaces(text, position)) < len(text):
-            value, position = decoder.raw_decode(text, position)
+        while start := _NEXT_VALUE.search(text, position):
+            value, position = decoder.raw_decode(text, start.start())
             values.append(value)
     except json.JSONDecodeError as error:
         raise InputError(f"This is not valid JSON: {error}. Correct it there.") from None
-    return values[0] if len(values) == 1 else values
+    return _table(path, _records(values[0] if len(values) == 1 else values))
 
 
-def _skip_spaces(text: str, position: int) -> int:
-    while text[position : position + 1].isspace():
-        position += 1
-    return position
+def table_of(classes: Any) -> Table:
+    """A list of names, a dict by name, or a data frame."""
+    if hasattr(classes, "columns"):
+        named = classes.index.name is not None or classes.index.dtype.kind not in "iu"
+        frame = classes.reset_index(names=classes.index.name or "class name") if named else classes
+        records = _plain(frame.astype(object).where(frame.notna(), None).to_dict("records"))
+    elif isinstance(classes, Mapping):
+        records = _by_name(_plain(classes))
+    elif isinstance(classes, Iterable) and all(map(np.isscalar, classes := list(classes))):
+        records = [{"class name": name} for name in _plain(classes)]
+    else:
+        raise InputError(
+            "Give the classes as a list of names, a dict by name, a data frame or a file's path. "
+            "Vectors need names too: zs.ClassTable(names, vectors)."
+        )
+    return _table(Path("The classes"), records)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {cell_text(key): _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def _table(path: Path, nested: list[Json]) -> Table:
+    records = list(map(_flat, nested))
+    names = list(dict.fromkeys(name for record in records for name in record))
+    return table_of_values(path, {name: [record.get(name) for record in records] for name in names})
+
+
+def table_of_values(path: Path, columns: dict[str, Any]) -> Table:
+    """Each column is a list of Python values, or an Arrow array of numbers or of their lists."""
+    arrays = [_column(values) if isinstance(values, list) else values for values in columns.values()]
+    return Table(path, list(columns), arrays, np.arange(len(arrays[0]) if arrays else 0) + 1)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
@@ -64,30 +89,28 @@ def _records(content: Any) -> list[Json]:
     columns, rows = content.get("columns"), content.get("data")
     if isinstance(rows, list) and all(isinstance(row, list) for row in [columns, *rows]):
         return [dict(zip(map(str, content["columns"]), row, strict=False)) for row in rows]
-    nested = {key: value for key, value in content.items() if isinstance(value, list | dict)}
-    if len(nested) == 1 and _wraps_rows(*next(iter(nested.items()))):
-        return _records(*nested.values())
+    nested = [(key, value) for key, value in content.items() if isinstance(value, list | dict)]
+    if len(nested) == 1 and (nested[0][0] in _WRAPPERS or dict in map(type, nested[0][1])):
+        return _records(nested[0][1])
     if len(nested) == len(content) and _holds_columns(content):
         cells = {k: v if isinstance(v, dict) else dict(enumerate(v)) for k, v in content.items()}
         index = dict.fromkeys(row for column in cells.values() for row in column)
         return [{name: column.get(row) for name, column in cells.items()} for row in index]
     if content and (all(map(is_known, content)) or isinstance(content.get("class"), str)):
         return [content]  # JSON Lines with one line
+    return _by_name(content)
+
+
+def _by_name(content: Json) -> list[Json]:
     return [
         {"class name": name} | (value if isinstance(value, dict) else {"description": value})
         for name, value in content.items()
     ]
 
 
-def _wraps_rows(key: str, value: Any) -> bool:
-    return key in _WRAPPERS or (isinstance(value, list) and any(isinstance(v, dict) for v in value))
-
-
 def _holds_columns(content: Json) -> bool:
     """Whether the keys name columns, as pandas writes them, and not classes."""
-    if len({(type(value), len(value)) for value in content.values()}) > 1:
-        return False
-    return any(
+    return len({(type(value), len(value)) for value in content.values()}) == 1 and any(
         all(map(str.isdigit, column)) if isinstance(column, dict) else str in map(type, column)
         for name, column in content.items()
         if is_known(name)
@@ -98,11 +121,12 @@ def _flat(record: Json) -> Json:
     """`{"attributes": {"legs": 4}}` as `{"legs": 4}`; other nested names keep their parent's."""
     flat: Json = {}
     for name, value in record.items():
-        if isinstance(value, dict):
-            prefix = "" if name in ("attributes", "features") else f"{name}."
-            flat |= {prefix + key: inner for key, inner in _flat(value).items()}
-        else:
-            flat[str(name)] = value
+        prefix = "" if name in ("attributes", "features") else f"{name}."
+        flat |= (
+            {prefix + k: v for k, v in _flat(value).items()}
+            if isinstance(value, dict)
+            else {name: value}
+        )
     return flat
 
 
