@@ -121,6 +121,12 @@ def test_no_shots_is_the_names_alone(data):
     assert tables_of([result])[0].rows[0]["Shots"] == "0"
 
 
+def test_seeds_that_all_agree_make_no_difference_look_certain():
+    results = zs.sweep(NearestMean(), DATA, shots=0, seeds=2, unlabelled=[None, "test"])
+    (row,) = tables_of(results)[2].rows
+    assert row["All"].numbers[""] != 0 and not row["All"].bold and "ZSL" not in row
+
+
 def test_methods_that_cannot_apply_are_left_out_and_named():
     with pytest.warns(zs.ZslearnWarning) as caught:
         results = zs.sweep([zs.Cosine(), zs.GDA(), Ridge(), NearestMean()], DATA, shots=[0, 1])

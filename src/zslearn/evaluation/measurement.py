@@ -190,9 +190,10 @@ def _several_labels_each(
             "recall": hits.sum() / marks.sum(),
             "exact": 1 - wrong.any(axis=1).mean(),
         }
+    listed = f"{SEPARATOR} ".join
     sureness = (np.where(given, probabilities, 1 - probabilities) * wrong).max(axis=1) * ~unread
     mistakes = [
-        Mistake(i, SEPARATOR.join(names[marks[i]]), SEPARATOR.join(names[given[i]]), float(sureness[i]))
+        Mistake(i, listed(names[marks[i]]), listed(names[given[i]]), float(sureness[i]))
         for i in np.flatnonzero(wrong.any(axis=1)).tolist()
     ]
     return figures, _class_figures(predictor, hits, marks.sum(0), given.sum(0)), [], mistakes, []

@@ -229,9 +229,9 @@ def main_figures(results: Sequence[Result]) -> list[str]:
     """Those that sum up results of one protocol. "All" stands in where H is undefined."""
     if results[0].tasks is not None:
         return ["mh", "forgetting"]
-    undefined = {name: [np.isnan(r[name]) for r in results if r.runs] for name in ("zsl", "h")}
-    defined = [name for name, flags in undefined.items() if not all(flags)]
-    return [*defined, "accuracy"] if any(undefined["h"]) or not defined else defined
+    finished = [result for result in results if result.runs]
+    names = [n for n in ("zsl", "h") if any(not np.isnan(r[n]) and r.shots != 0 for r in finished)]
+    return names if names and not any(np.isnan(r.h) for r in finished) else [*names, "accuracy"]
 
 
 def _pile_notes(piles: Sequence[Json]) -> Iterator[str]:

@@ -222,7 +222,7 @@ def _per_class(classes: Json) -> Chart:
             start = edges[-1]
     panel.set(xlabel="Classes, best first", ylabel="Accuracy (%)", xlim=(0, start), ylim=(0, 100))
     panel.set_xticks([])
-    figure.legend(loc="outside upper center", ncols=2)
+    figure.legend(loc="outside lower center", ncols=2)
     return Chart(figure, "Accuracy of each class", "Among all classes, on the first seed.")
 
 

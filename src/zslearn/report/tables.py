@@ -32,12 +32,13 @@ class Figure:
 
     @classmethod
     def difference(cls, estimate: Estimate) -> "Figure":
-        """Bold where the interval excludes zero."""
+        """Bold where the interval excludes zero. Seeds that all agree have sampled nothing."""
         text = cls.number(estimate.mean, "+.1f").text
         if estimate.n > 1:
             text += f" {cls.interval(estimate.low, estimate.high, '+.1f')}"
         numbers = {"": estimate.mean, " low": estimate.low, " high": estimate.high}
-        return cls(text, numbers, bold=estimate.low > 0 or estimate.high < 0)
+        clear = estimate.low > 0 or estimate.high < 0
+        return cls(text, numbers, bold=clear and not math.isclose(estimate.low, estimate.high))
 
     @classmethod
     def interval(cls, low: float, high: float, spec: str = ".1f") -> "Figure":
