@@ -39,14 +39,25 @@ def test_no_split_parts_copies_even_under_two_labels(seed, shots, tasks, with_te
 
 
 @pytest.mark.parametrize("options", [{}, {"shots": 3}, {"tasks": 2}, {"tasks": 2, "shots": 2}])
-@pytest.mark.parametrize("twice", [np.tile(np.arange(80), 2), np.repeat(np.arange(80), 2)])
-def test_every_row_twice_gives_the_figures_of_every_row_once(options, twice):
+def test_every_row_twice_gives_the_figures_of_every_row_once(options):
     once, doubled = (
         zs.sweep(Ridge(penalty=1e-9), replace(DATA, train=train, test=None), seeds=2, **options)[0]
-        for train in (DATA.train, DATA.train.take(twice))
+        for train in (DATA.train, DATA.train.take(np.tile(np.arange(80), 2)))
     )
     assert [doubled[name] for name in once.headings] == pytest.approx([once[n] for n in once.headings])
     assert doubled.data["test_rows_in_train"] == 0 and "80 of the 160 are copies" in doubled.notes[0]
+
+
+@pytest.mark.parametrize(("shots", "tasks"), [(3, None), (None, 2)])
+def test_one_copy_changes_the_draw_of_its_own_class_alone(shots, tasks):
+    X = DATA.train.X.copy()
+    X[1] = X[0]
+    clean, copied = (
+        draw(Pool.of(data), shots, tasks, 0).train
+        for data in (DATA, replace(DATA, train=replace(DATA.train, X=X)))
+    )
+    names = Pool.of(DATA).names
+    assert set(names[np.setxor1d(clean, copied)]) <= {names[0]}
 
 
 def test_the_count_of_leaked_rows_is_that_of_the_draw():

@@ -67,6 +67,15 @@ def test_the_draw_without_a_test_set_is_the_released_one():
     assert (run["draw"]["train_rows"], run["draw"]["test_rows"]) == RELEASED_DRAW
 
 
+def test_unnamed_columns_are_recorded_with_their_file():
+    data = released_data()
+    bare = zs.ClassTable(data.classes.names, data.classes.vectors)
+    data = replace(data, classes=bare, classes_file="sent_splits.mat")
+    other = zs.ClassTable(bare.names, bare.vectors[:, :2])
+    kinds = [result.described_by for result in zs.sweep([Ridge(), Ridge(other)], data)]
+    assert kinds == ["3 numbers in sent_splits.mat", "2 numbers"]
+
+
 def test_new_results_come_back_as_they_were(tmp_path):
     data, options = make_dataset(), {"tasks": 2, "shuffle_tasks": True, "tune": {"penalty": [1, 2]}}
     (result,) = zs.sweep({"ridge:Ridge": Ridge()}, data, seeds=2, folder=tmp_path / "runs", **options)

@@ -80,9 +80,12 @@ def draw(pool: Pool, shots: int | None, tasks: int | None, seed: int, shuffled: 
     if notes and (copies := int((pool.originals[rows] != rows).sum())):
         notes.append(f"Copies of a row stay on its side: {copies:,} of the {len(rows):,} are copies.")
     train = rows[~is_test]
-    if shots is not None:
-        train = pool.distinct(train)
-        train = train[draw_shots(names[train], shots, seed)] if shots else train[:0]
+    if shots == 0:
+        train = train[:0]
+    elif shots is not None:
+        y = _classes_but_copies(names[train], np.isin(train, pool.distinct(train)))
+        drawn = draw_shots(y, shots, seed)
+        train = train[drawn[y[drawn] > 0]]
     return Draw(pool, train, rows[is_test], tuple(groups), " ".join(notes) or None)
 
 
@@ -90,10 +93,15 @@ def held_out(pool: Pool, rows: Array, classes: ArrayLike, rng: np.random.Generat
     """A mask of `rows`: all of these classes and a share of each other, with their copies."""
     names = pool.names[rows]
     _, firsts, groups = np.unique(pool.originals[rows], return_index=True, return_inverse=True)
-    _, y, counts = np.unique(names[firsts], return_inverse=True, return_counts=True)
-    held = random_ranks(y, rng) < rows_to_hold_out(counts)[y]
+    y = _classes_but_copies(names, firsts[groups] == np.arange(len(rows)))
+    held = (random_ranks(y, rng) < rows_to_hold_out(np.bincount(y))[y])[firsts]
     held[groups[np.isin(names, classes)]] = True
     return np.asarray(held[groups])
+
+
+def _classes_but_copies(names: Array, is_first: Array) -> Array:
+    """Class numbers from 1, and 0 for copies. Dropping those would change every later row's luck."""
+    return np.where(is_first, np.unique(names, return_inverse=True)[1] + 1, 0)
 
 
 def _cut_into_tasks(ordered: Array, names: Array, tasks: int) -> list[Array]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from zslearn import __version__
-from zslearn.core.classes import ClassTable
+from zslearn.core.classes import ClassTable, Part
 from zslearn.core.dataset import Dataset, Examples
 from zslearn.core.encoder_id import encoder_to_json
 from zslearn.core.features import row_chunks
@@ -57,18 +57,18 @@ def table_digest(table: ClassTable) -> str:
 
 
 def description_kind(table: ClassTable, dataset: Dataset) -> str:
-    """Such as "sentences + names". Columns without names may be attributes or embeddings."""
+    """Such as "sentences + names". Unnamed columns may be anything, so their file is named."""
     if not table.is_described:
         return "nothing"
-    kinds = []
-    for part in table.parts:
-        if part.kind == "attributes":
-            kinds.append(f"{part.width:,} {'attributes' if table.attributes else 'numbers'}")
-        else:
-            kinds.append(
-                "names" if part.name == NAME_PART else "sentences" if part.kind == "text" else part.kind
-            )
-    return " + ".join(dict.fromkeys(kinds))
+    file = dataset.classes_file if table_digest(table) == table_digest(dataset.classes) else None
+    numbers = "attributes" if table.attributes else f"numbers in {file}" if file else "numbers"
+
+    def kind(part: Part) -> str:
+        if part.kind == "text":
+            return "names" if part.name == NAME_PART else "sentences"
+        return f"{part.width:,} {numbers}" if part.kind == "attributes" else part.kind
+
+    return " + ".join(dict.fromkeys(map(kind, table.parts)))
 
 
 def describe_data(pool: Pool) -> Json:
