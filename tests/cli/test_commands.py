@@ -262,7 +262,7 @@ def test_a_killed_learn_changes_nothing_and_waiting_ones_lose_no_update():
         return process
 
     before, killed = Path("model.zsl").read_bytes(), start()
-    assert killed.stdout.readline() == "saving\n"
+    assert "saving\n" in killed.stdout
     waiting = [start(), start()]
     killed.kill()
     killed.communicate()

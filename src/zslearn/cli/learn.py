@@ -34,12 +34,18 @@ _MOST_NAMES = 60
 @click.option("--classes", type=PATH, help="A table of new classes, or of corrected descriptions.")
 @unlabelled_option
 @click.option("--out", type=PATH, help="Write here, and leave MODEL as it is.")
+@click.option("--method", metavar="MODULE:CLASS", help="The model's class, if it is not zslearn's own.")
 @encoder_option
 @click.option("--description-encoder", help="Likewise, for the encoder of the class descriptions.")
 @name_column_option
 @example_options
 def command(
-    model_file: Path, data: tuple[Path, ...], classes: Path | None, out: Path | None, **reading: Any
+    model_file: Path,
+    data: tuple[Path, ...],
+    classes: Path | None,
+    out: Path | None,
+    method: str | None,
+    **reading: Any,
 ) -> None:
     """Add examples, classes or both to a model.
 
@@ -54,7 +60,7 @@ def command(
     from zslearn.methods.factory import load
 
     with locked(out):
-        model = load(model_file)
+        model = load(model_file, method)
         if not isinstance(model, ZeroShotClassifier):
             raise InputError(
                 "A multi-label model keeps no statistics. Fit it again on all the examples."

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from zslearn.core.dataset import Examples
-from zslearn.core.encoder_id import EncoderId, require_same_encoder
+from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError
 from zslearn.data.examples import find_examples
 from zslearn.data.layout import Layout
@@ -23,11 +23,9 @@ def chosen_encoder(recorded: EncoderId | None, option: str | None) -> EncoderId 
     """The model's own encoder, at the place that --encoder gives if it does."""
     if not option or not recorded:
         return recorded or option
-    from zslearn.encoders.source import identify
+    from zslearn.encoders.source import relocated
 
-    found = identify(option, recorded.kind)
-    require_same_encoder(found, recorded)
-    return found
+    return relocated(recorded, option)
 
 
 def require_encoder(encoder: EncoderId | str | None) -> None:

@@ -148,18 +148,17 @@ def _is_photo(path: Path) -> bool:
 
 def _own_columns(path: Path, layout: Layout) -> dict[str, Sequence[Any]]:
     """Parquet and JSON Lines keep their types. Other tables' cells stay as they were written."""
-    from zslearn.tables.first_row import with_example_header
-    from zslearn.tables.reading import read_table
+    from zslearn.data.example_columns import example_table
     from zslearn.tables.text_files import read_text
 
     if suffixes.of(path) in suffixes.PARQUET:
         from pyarrow.parquet import read_table as read_parquet
 
         return dict(read_parquet(path).to_pydict())
-    table = with_example_header(read_table(path, layout.decimal), as_list(layout.input_columns))
+    table = example_table(path, layout)
     if suffixes.of(path) in _JSON_LINES:
         records = [json.loads(line) for line in read_text(path).split("\n") if line.strip()]
         if all(isinstance(record, dict) for record in records):
             names = dict.fromkeys(name for record in records for name in record)
             return {name: [record.get(name) for record in records] for name in names}
-    return {name: table.texts(j) for j, name in enumerate(table.names)}
+    return {column.name: column.texts() for column in table.columns}

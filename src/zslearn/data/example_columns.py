@@ -22,22 +22,27 @@ _FEWEST_ROWS_OF_A_SERIAL = 30
 _CHOOSE = "Choose with --input-column, which may be repeated, or with --ignore-column."
 
 
+def example_table(path: Path, layout: Layout) -> Table:
+    named = [*as_list(layout.input_columns), *as_list(layout.ignore_columns), *layout.expected.inputs]
+    return layout.read(path, [*named, layout.label_column, layout.id_column])
+
+
 def read_example_table(path: Path, layout: Layout, kind: str | None) -> Found:
     """Options come first, then the columns of earlier examples, then usual names, then contents.
 
     `kind` is "image" or "text" where the encoder is known.
     """
-    chosen, earlier = [as_list(layout.input_columns), as_list(layout.ignore_columns)], layout.expected
-    options = [layout.label_column, layout.id_column]
-    table = layout.read(path, [*chosen[0], *chosen[1], *options, *earlier.inputs])
-    inputs, ignored = ([table.named(name) for name in names] for names in chosen)
+    table, earlier = example_table(path, layout), layout.expected
+    inputs, ignored = (
+        list(map(table.named, as_list(n))) for n in (layout.input_columns, layout.ignore_columns)
+    )
     remembered = [
         column for column in map(table.get, earlier.inputs) if column and column not in ignored
     ]
     if not inputs and table.has_header and len(remembered) == len(earlier.inputs):
         inputs = remembered
-    label = table.named(options[0]) if options[0] else table.get(earlier.label)
-    key = table.named(options[1]) if options[1] else table.get(earlier.id)
+    label = table.named(layout.label_column) if layout.label_column else table.get(earlier.label)
+    key = table.named(layout.id_column) if layout.id_column else table.get(earlier.id)
     free = _without(table.columns, *inputs, *ignored, label, key)
     label = label or _named_label(free)
     if (split := called(["split"], free)) and split.distinct > 1:
