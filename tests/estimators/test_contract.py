@@ -146,7 +146,7 @@ def test_tasks_may_bring_one_class_an_old_class_or_new_descriptions(method):
 def test_a_failed_task_leaves_the_model_as_it_was(method, monkeypatch):
     model, twin = (quick.create(method, TABLE).fit(EARLY) for _ in range(2))
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("zslearn.estimators.base.calibrate", lambda *_, **__: signal_interrupt())
+        patch.setattr("zslearn.estimators.base.Predictor", lambda *_, **__: signal_interrupt())
         model.partial_fit(LATE)
     assert_same_model(model, twin)
     assert_same_model(model.partial_fit(LATE), twin.partial_fit(LATE))

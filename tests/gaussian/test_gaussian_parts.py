@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from synthetic import make_dataset
 
 from zslearn.core.threads import blas_threads, one_blas_thread
+from zslearn.fitting.views import View
 from zslearn.gaussian import probes, regression
 from zslearn.gaussian.descriptions import Descriptions
-from zslearn.gaussian.gathering import gather
 from zslearn.gaussian.prototypes import MeanModel
 from zslearn.gaussian.settings import Hyperparameters
-from zslearn.gaussian.statistics import SCALINGS, Statistics
+from zslearn.gaussian.statistics import SCALINGS, Statistics, class_keys
 from zslearn.gaussian.whitening import Columns, Whitened
 
 
@@ -45,12 +45,12 @@ def test_statistics_of_pieces_add_up_to_those_of_the_whole(classes, pieces, widt
 def test_draws_have_their_own_classs_covariance():
     rng, keys = np.random.default_rng(0), np.repeat(np.arange(16), 50)
     spreads = np.where(np.arange(16)[:, None] % 2, [1, 5], [5, 1])
-    draws = Statistics.of(9 + rng.normal(size=(800, 2)) * spreads[keys], keys, ["none"]).draws("none")
+    draws = Statistics.of(9 + rng.normal(size=(800, 2)) * spreads[keys], keys, SCALINGS).draws("none")
     np.testing.assert_allclose(np.sqrt(np.mean((draws / spreads[:, None]) ** 2, (0, 1))), 1, atol=0.1)
 
 
 def test_sparse_rows_get_distinct_weights():
-    assert len(np.unique(probes.probe_weights(np.eye(300), 4), axis=1).T) == 300
+    assert len(np.unique(probes.probe_weights(probes.row_hashes(np.eye(300)), 4), axis=1).T) == 300
 
 
 @pytest.mark.parametrize("landmarks", [100, 25])
@@ -71,9 +71,9 @@ def test_hold_outs_equal_refitting_without_those_classes(landmarks, monkeypatch)
 
 def columns_and_descriptions(width):
     data = make_dataset(seen=10, unseen=2, rows=4, width=width)
-    statistics = gather(data.train.X, data.classes.rows(data.train.y), None, data.classes)
-    descriptions = Descriptions(data.classes, statistics.keys)
-    return Columns(statistics, descriptions, "none", 0), descriptions
+    statistics = Statistics.of(data.train.X, class_keys(data.train.y), SCALINGS)
+    descriptions = Descriptions(data.classes, statistics.keys, (View(0, width),))
+    return Columns(statistics, descriptions, Hyperparameters("none")), descriptions
 
 
 @pytest.mark.parametrize("width", [10, 100])
@@ -81,12 +81,11 @@ def test_a_draw_is_whitened_by_a_scatter_that_lacks_it(width):
     columns = columns_and_descriptions(width)[0]
     space, draw, scatter = Whitened.of(columns, 0.4), columns.draws[2, 1], columns.scatter
     covariance = (scatter.dense - np.outer(draw, draw)) / scatter.degrees
-    solved = np.linalg.solve(0.6 * covariance + 0.4 * scatter.variances.mean() * np.eye(width), draw)
-    scale = columns.draw_scale[2, 0]
+    solved = np.linalg.solve(0.6 * covariance + 0.4 * columns.within * np.eye(width), draw)
     for found in (space, space.narrowed()):
         products = found.means @ found.draws[2, 1]
-        np.testing.assert_allclose(products, scale * columns.means @ solved, rtol=1e-3, atol=1e-3)
-        assert found.lengths[2, 1] == pytest.approx(scale**2 * draw @ solved, rel=1e-3)
+        np.testing.assert_allclose(products, columns.means @ solved, rtol=1e-3, atol=1e-3)
+        assert found.lengths[2, 1] == pytest.approx(draw @ solved, rel=1e-3)
 
 
 def test_leaning_is_how_the_weights_move_with_a_mean():

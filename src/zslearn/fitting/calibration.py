@@ -18,6 +18,11 @@ _QUANTILES = 201
 _NEAR_BEST_H = 0.98
 # The share of zero-shot accuracy that is typically left at the best H, at accuracies 0 and 1.
 _UNSEEN_KEPT = (0.5, 0.92)
+_CLASS_CORRELATION = 0.35  # between two rows of a class being right
+_PRIOR_ROWS = 15
+_H_NOISE = np.array([0.004, 0.1, 0.4])  # at best; over the classes; over their spare rows
+_MOST_DEGREES_COUNTED = 10
+_TAIL = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +85,11 @@ class HeldOutScores:
         """The number of classes on each row's side."""
         return np.where(self.is_seen, self.sizes[:, 0], self.sizes[:, 1])
 
+    def right(self, margin: float) -> Array:
+        """Each row's credit among all classes."""
+        lead = self.best_seen[:, 0] - margin - self.best_unseen[:, 0]
+        return np.asarray(self.credit * np.where(self.is_seen, lead >= 0, lead <= 0))
+
     @property
     def curve(self) -> SeenUnseenCurve:
         return SeenUnseenCurve.trace(
@@ -87,6 +97,23 @@ class HeldOutScores:
             self.side_weights(self.is_seen) * self.credit,
             self.side_weights(~self.is_seen) * self.credit,
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """What a method expects before any row is held out. `counts` are its seen classes' rows."""
+
+    counts: Array
+    temperature: float
+    margin: float
+    margin_spread: float
+
+    def evidence(self, seen: bool) -> float:
+        """The weight of the accuracy measured on one side, against the confidence of this prior."""
+        counts = self.counts[self.counts > seen]
+        measured = 1 / max(len(counts), 1)
+        variance = sampling_variance(measured - seen / len(self.counts), int(counts.sum()))
+        return 1 / (1 + _PRIOR_ROWS * variance)
 
 
 def outlook(held_out: HeldOutScores, seen_classes: int) -> Outlook | None:
@@ -102,28 +129,59 @@ def outlook(held_out: HeldOutScores, seen_classes: int) -> Outlook | None:
     )
 
 
-def calibrate(held_out: HeldOutScores, has_unseen: bool = True) -> Calibration:
+def calibrate(
+    held_out: HeldOutScores, has_unseen: bool = True, prior: Prior | None = None
+) -> Calibration:
     """Choose the margin for the best H, then the temperature at which confidence equals accuracy."""
     if not has_unseen and held_out.is_seen.any():
         held_out = held_out.take(held_out.is_seen)
     if not len(held_out):
         return Calibration()
-    margin = best_margin(held_out)
+    margin, is_seen = (
+        posterior_margin(held_out, prior) if prior else best_margin(held_out),
+        held_out.is_seen,
+    )
     scores, stand_for = held_out.best_seen - margin, _stand_for(held_out.sizes[:, 0])
-    if has_unseen or not held_out.is_seen.any():
+    if has_unseen or not is_seen.any():
         scores = np.hstack([scores, held_out.best_unseen])
         stand_for = np.hstack([stand_for, _stand_for(held_out.sizes[:, 1])])
     best = scores.max(axis=1)
-    own_side = np.where(held_out.is_seen, held_out.best_seen[:, 0] - margin, held_out.best_unseen[:, 0])
-    weights = held_out.side_weights(held_out.is_seen) + held_out.side_weights(~held_out.is_seen)
+    scores -= best[:, None]
+    weights = held_out.side_weights(is_seen) + held_out.side_weights(~is_seen)
+    right = held_out.right(margin) if has_unseen or not is_seen.any() else held_out.credit
+    if prior:
+        weights *= np.where(is_seen, *held_out.sizes.T)
+        evidence = np.where(is_seen, prior.evidence(seen=True), prior.evidence(seen=False) * has_unseen)
+        right = evidence * right + (1 - evidence) * _confidences(scores / prior.temperature, stand_for)
     weights /= weights.sum()
-    accuracy = float(weights @ (held_out.credit * (own_side == best)))
+    temperature = _temperature(scores, stand_for, weights, float(weights @ right))
+    return Calibration(margin, temperature, quantiles(best, weights))
+
+
+def quantiles(values: Array, weights: Array) -> list[float]:
+    """As a `Calibration` keeps them."""
     levels = np.linspace(0, 1, _QUANTILES)
-    return Calibration(
-        margin,
-        _temperature(scores - best[:, None], stand_for, weights, accuracy),
-        np.quantile(best, levels, weights=weights, method="inverted_cdf").tolist(),
-    )
+    return list(map(float, np.quantile(values, levels, weights=weights, method="inverted_cdf")))
+
+
+def sampling_variance(of_classes: float, rows: int) -> float:
+    """Of an accuracy p, over p (1 - p). Part of it comes from which classes were drawn."""
+    return _CLASS_CORRELATION * of_classes + (1 - _CLASS_CORRELATION) / max(rows, 1)
+
+
+def posterior_margin(held_out: HeldOutScores, prior: Prior) -> float:
+    """The mean of the prior, weighted toward margins with a good H as far as that can be trusted."""
+    curve, degrees = held_out.curve, int(np.minimum(prior.counts - 1, _MOST_DEGREES_COUNTED).sum())
+    gaps = curve.margins[np.isfinite(curve.margins)]
+    if not (len(gaps) and degrees):
+        return prior.margin
+    near = prior.margin + prior.margin_spread * np.linspace(-4, 4, _QUANTILES)
+    margins = np.union1d(near, np.quantile(gaps, np.linspace(0, 1, _QUANTILES)))
+    sharpness = 1 / (_H_NOISE @ [1, 1 / len(prior.counts), 1 / degrees])
+    # Student's t, whose tails give way if the rows are sure of another margin.
+    logs = -_TAIL * np.log1p(np.square((margins - prior.margin) / prior.margin_spread) / (2 * _TAIL))
+    logs += sharpness * curve.h[np.searchsorted(curve.margins, margins)]
+    return float(np.average(margins, weights=np.exp(logs - logs.max()) * np.gradient(margins)))
 
 
 def best_margin(held_out: HeldOutScores) -> float:
@@ -155,13 +213,17 @@ def _temperature(scores: Array, stand_for: Array, weights: Array, accuracy: floa
     accuracy *= len(weights) / (len(weights) + 1)
 
     def excess(log_temperature: float) -> float:
-        odds = np.exp(np.maximum(scores / (scale * math.exp(log_temperature)), -50))
-        return float(weights @ (1 / np.vecdot(odds, stand_for))) - accuracy
+        logits = scores / (scale * math.exp(log_temperature))
+        return float(weights @ _confidences(logits, stand_for)) - accuracy
 
     coldest, hottest = _LOG_TEMPERATURES
     if excess(coldest) <= 0 or excess(hottest) >= 0:
         return scale * math.exp(hottest if excess(hottest) >= 0 else coldest)
     return scale * math.exp(brentq(excess, coldest, hottest, xtol=1e-3))
+
+
+def _confidences(logits: Array, stand_for: Array) -> Array:
+    return np.asarray(1 / np.vecdot(np.exp(np.maximum(logits, -50)), stand_for))
 
 
 def _rank_edges(classes: int) -> Array:

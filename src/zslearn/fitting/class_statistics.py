@@ -52,7 +52,11 @@ class ClassStatistics:
             rows = members[i]
             if start + len(rows) > len(residuals):
                 scatter, start = scatter + Scatter.of(residuals[:start], 0), 0
-            scaled, own, length = scaling.rooted(X[rows]), residuals[start : start + len(rows)], 0.0
+            scaled, own, length = (
+                scaling.before_unit(X[rows]),
+                residuals[start : start + len(rows)],
+                0.0,
+            )
             if scaling.unit:
                 lengths = row_lengths(scaled)
                 scaled *= 1 / lengths

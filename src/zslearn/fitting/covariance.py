@@ -56,6 +56,9 @@ class Scatter:
             return Scatter.of(np.vstack([self.values, other.values]), degrees)
         return Scatter(self.dense + other.dense, degrees)
 
+    def times(self, factor: float, degrees: int) -> "Scatter":
+        return Scatter(self.values * np.float32(factor**0.5 if self.is_factor else factor), degrees)
+
     def rescaled(self, spread: Array) -> "Scatter":
         """The scatter of the residuals divided by one spread a column."""
         scale = (1 / spread).astype(np.float32)
@@ -64,12 +67,15 @@ class Scatter:
             values *= scale[:, None]
         return Scatter(values, self.degrees)
 
-    def whitener(self, shrinkage: float) -> "Whitener":
-        """For `(1 - s) C + s mean(diag C) I`, with C the covariance; the identity if C is zero."""
-        level = float(self.variances.mean())
-        if level == 0:
-            return Whitener(np.zeros((0, 0)), np.zeros((0, self.width)), 1, 1, 0)
+    def whitener(self, shrinkage: float, level: float | None = None) -> "Whitener":
+        """For `(1 - s) C + s level I`, with C the covariance; the identity if `level` is zero.
+
+        By default `level` is the mean of C's diagonal.
+        """
+        level = float(self.variances.mean()) if level is None else level
         shrinkage = max(float(shrinkage), _LEAST_SHRINKAGE)
+        if level == 0 or not len(self.values):
+            return Whitener(np.zeros((0, 0)), np.zeros((0, self.width)), 1, level * shrinkage or 1, 0)
         dtype = np.float32 if shrinkage >= _LEAST_FLOAT32_SHRINKAGE else np.float64
         weight = (1 - shrinkage) / (max(self.degrees, 1) * level)
         values: Array = self.values.astype(dtype, copy=False)
@@ -152,7 +158,7 @@ class Whitener:
     def _less_explained(self, rows: Array, first: Array, second: Array) -> Array:
         assert self.factor is not None
         if not len(self.factor):
-            return rows
+            return np.asarray(rows / self.level**0.5)
         rows = rows.astype(self.factor.dtype, copy=False)
         explained = _divide(second, _divide(first, rows @ self.factor.T), "T") @ self.factor
         return np.asarray((rows - explained) / (self.shrinkage * self.level) ** 0.5)

@@ -53,7 +53,7 @@ class FeatureScaler:
         if kind != "none":
             # A constant column says nothing yet; this keeps it from shouting if it ever moves.
             spread = np.where(spread > 0, spread, np.maximum(np.abs(shift), spread.max() or 1))
-        length = float(row_lengths(rows.rooted(X)).mean()) if rows.unit else 1.0
+        length = float(row_lengths(rows.before_unit(X)).mean()) if rows.unit else 1.0
         result = cls(rows, shift, spread, length)(X)
         scaled_length = float(np.sqrt(np.vecdot(result, result).mean())) or 1.0
         return cls(rows, shift, spread, length, bool(result.min() >= 0), scaled_length)

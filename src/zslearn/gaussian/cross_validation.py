@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from zslearn.core.limits import FEWEST_CLASSES_TO_HOLD_OUT
 from zslearn.core.types import Array
 from zslearn.fitting.calibration import HeldOutScores
 from zslearn.gaussian.prototypes import MeanModel
+from zslearn.gaussian.regression import NO_CLASSES
 from zslearn.gaussian.variances import VarianceModel
-
-_SIGNS = np.array([1, -1], np.float32)
+from zslearn.gaussian.whitening import twice
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,22 +35,24 @@ class FoldScores:
     seen: Array
 
     def held_out_scores(self, seen_offsets: Array) -> HeldOutScores:
-        """With an offset for each class that has rows, added where it plays a seen one."""
-        offsets = np.pad(seen_offsets, (0, len(self.seen) - len(seen_offsets))) * self.seen
+        """With an offset for each class, added where it plays a seen one."""
+        offsets = seen_offsets[: len(self.seen)] * self.seen
         return HeldOutScores.observe(self.scores + offsets, self.y, self.seen)
 
 
-def make_folds(counts: Array, probed: int, size: int, fewest: int, unseen: int = 0) -> list[Fold]:
-    """Cut the probed classes into groups of about `size`, again until there are `fewest` folds."""
-    testable = counts > 1
-    if len(counts) < FEWEST_CLASSES_TO_HOLD_OUT:
-        return [Fold(np.arange(0), np.flatnonzero(testable), unseen)] if testable.any() else []
-    groups, rng, folds = max(2, probed // max(size, 2)), np.random.default_rng(0), []
-    for _ in range(math.ceil(fewest / groups)):
-        cuts = np.array_split(rng.permutation(probed), groups)
+def make_folds(counts: Array, size: int, fewest: int, unseen: int = 0) -> list[Fold]:
+    """Cut two or more classes into groups of about `size`, again until there are `fewest` folds."""
+    groups, rng, folds = max(2, len(counts) // size), np.random.default_rng(0), []
+    for _ in range(math.ceil(fewest / groups) if groups < len(counts) else 1):
+        cuts = np.array_split(rng.permutation(len(counts)), groups)
         for held, tried in zip(cuts, cuts[1:] + cuts[:1], strict=True):
-            folds.append(Fold(held, tried[testable[tried]], max(unseen - len(held), 0)))
+            folds.append(Fold(held, tried[counts[tried] > 1], max(unseen - len(held), 0)))
     return folds
+
+
+def seen_fold(counts: Array, unseen: int = 0) -> list[Fold]:
+    """The one fold that holds out rows but no class, if any class has a row to spare."""
+    return [Fold(NO_CLASSES, np.flatnonzero(counts > 1), unseen)] if counts.max() > 1 else []
 
 
 def cross_validate(mean_model: MeanModel, folds: list[Fold]) -> Iterator[FoldScores]:
@@ -62,6 +63,9 @@ def cross_validate(mean_model: MeanModel, folds: list[Fold]) -> Iterator[FoldSco
         scores = rows.linear_scores()
         if spreads:
             scores = (1 - share) * scores + share * rows.diagonal_scores(spreads)
+        if mixture := mean_model.mixture(fold.held):
+            names = mean_model.space.columns.name_logits[rows.classes] * mixture.names + mixture.offsets
+            scores = mixture.density * scores + names[..., : rows.rivals]
         seen = np.arange(rows.rivals) < len(mean_model.own_weight)
         seen[fold.held] = False
         y = np.repeat(rows.classes, scores.shape[1])
@@ -69,34 +73,33 @@ def cross_validate(mean_model: MeanModel, folds: list[Fold]) -> Iterator[FoldSco
 
 
 class _Rows:
-    """For a class of n rows with mean m and a draw e, the rows `m + row_scale e`, of either sign.
+    """A fold's stand-in rows. Scores have shape (classes, rows of each, rivals).
 
-    With `row_scale = sqrt((n - 1) / n)` they are distributed like its real rows. Without such a row
-    the mean would be `m + mean_shift e`, so a seen class's mean moves there while the row is scored.
-    Scores have shape (classes, rows of each, rivals).
+    Without the row `m + row_scale e` its class's mean would be `m + mean_shift e`, so a seen
+    class's mean moves there while the row is scored.
     """
 
     def __init__(self, mean_model: MeanModel, fold: Fold) -> None:
-        self.mean_model, self.fold = mean_model, fold
+        self.mean_model, self.fold, columns = mean_model, fold, mean_model.space.columns
         self.classes, self.tried = np.concatenate([fold.tried, fold.held]), slice(len(fold.tried))
-        self.rivals = len(mean_model.own_weight) + fold.extra
-        counts = mean_model.space.columns.counts[self.classes, None].astype(np.float32)
-        self.row_scale = np.sqrt(1 - 1 / counts) * np.repeat(_SIGNS, mean_model.space.draws.shape[1])
-        self.mean_shift = -self.row_scale[self.tried] / (counts[self.tried] - 1)
+        self.rivals = len(columns.counts) + fold.extra
+        self.row_scale = columns.row_scale[self.classes]
+        others = (columns.counts[fold.tried, None] - 1).astype(np.float32)
+        self.mean_shift = -self.row_scale[self.tried] / others
 
     def linear_scores(self) -> Array:
         space, fold, tried = self.mean_model.space, self.fold, self.tried
         prototypes = self.mean_model.prototypes(fold.held)
         weights, slope = prototypes.weights[: self.rivals], prototypes.slope[: self.rivals]
         means, draws = space.means[self.classes], space.draws[self.classes]
-        along = _twice((draws.reshape(-1, draws.shape[2]) @ weights.T).reshape(*draws.shape[:2], -1))
+        along = twice((draws.reshape(-1, draws.shape[2]) @ weights.T).reshape(*draws.shape[:2], -1))
         scores = self.row_scale[..., None] * along
         scores += (means @ weights.T + prototypes.bias[: self.rivals])[:, None]
 
         # Every prototype that leans on a mean moves with it. The term in mean_shift^2 is left out,
         # so that the prototypes keep the noise of n rows rather than n - 1.
-        row_along_draw = _twice(np.vecdot(means[tried, None], draws[tried]))
-        row_along_draw += self.row_scale[tried] * _twice(space.lengths[fold.tried])
+        row_along_draw = twice(np.vecdot(means[tried, None], draws[tried]))
+        row_along_draw += self.row_scale[tried] * twice(space.lengths[fold.tried])
         influence = (
             self.mean_model.influence(prototypes, fold.tried, fold.held)[: self.rivals].T * slope
         )
@@ -107,7 +110,7 @@ class _Rows:
 
     def diagonal_scores(self, spreads: VarianceModel) -> Array:
         columns, diagonals = self.mean_model.space.columns, spreads.diagonals(self.fold.held)
-        draws = _twice(columns.draws[self.classes] * columns.draw_scale[self.classes, None])
+        draws = twice(columns.draws[self.classes])
         rows = columns.means[self.classes, None] + self.row_scale[..., None] * draws
         squares, weight, bias = (part[..., : self.rivals] for part in diagonals.coefficients())
         flat = rows.reshape(-1, rows.shape[2])
@@ -116,8 +119,3 @@ class _Rows:
         own = spreads.without_draws(diagonals, self.fold.tried, draws, self.mean_shift)
         scores[np.arange(len(draws)), :, self.fold.tried] = own.paired(rows[self.tried])
         return np.asarray(scores)
-
-
-def _twice(by_draw: Array) -> Array:
-    """One copy for each sign."""
-    return np.concatenate([by_draw, by_draw], axis=1)

@@ -1,4 +1,4 @@
-"""Descriptions as the regression sees them. Only seen classes set their centre and scale."""
+"""Descriptions as the regression sees them."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,8 @@ import numpy as np
 
 from zslearn.core.classes import ClassTable
 from zslearn.core.types import Array
+from zslearn.fitting.views import View
+from zslearn.gaussian.names import Names
 from zslearn.gaussian.statistics import class_keys
 from zslearn.model.head import RowScaling
 
@@ -15,13 +17,18 @@ _RARE = 0.01
 
 
 class Descriptions:
-    """A table with its seen classes first, in the order of their keys. `order` maps back to it."""
+    """A table with its seen classes first, in the order of their keys. `order` maps back to it.
 
-    def __init__(self, table: ClassTable, seen_keys: Array) -> None:
+    Seen classes set the descriptions' centre and scale. Where there are `names`, which serve without
+    any seen class, all classes do.
+    """
+
+    def __init__(self, table: ClassTable, seen_keys: Array, views: tuple[View, ...]) -> None:
         keys = class_keys(table.names)
         self.order = np.lexsort((keys, ~np.isin(keys, seen_keys)))
         self.seen = len(seen_keys)
-        self.parts = table.parts
+        self.parts, self.views, self.names = table.parts, views, Names.of(table, self.order, views)
+        self._reference = len(table) if self.names else self.seen
         self._blocks = [table.vectors[self.order, columns] for columns in table.part_slices]
 
     def __len__(self) -> int:
@@ -35,7 +42,7 @@ class Descriptions:
         return bool(shares) and max(shares) < _RARE
 
     def points(self, scaling: str, weights: Sequence[float]) -> Array:
-        """Centred descriptions whose mean squared length over the seen classes is 1."""
+        """Centred descriptions whose mean squared length over those classes is 1."""
         blocks = []
         for part, block, weight in zip(self.parts, self._blocks, self._shares(weights), strict=True):
             scaled = self._centred(block, "none" if part.kind == "text" else scaling)
@@ -43,8 +50,8 @@ class Descriptions:
         return self._normalised(np.hstack(blocks))
 
     def as_wide_as(self, width: int) -> list[Array]:
-        """The parts that may come from the features' own encoder, centred."""
-        return [block - block[: self.seen].mean(0) for block in self._blocks if block.shape[1] == width]
+        """The parts that may come from the features' own encoder, though nothing says so."""
+        return [block for block in self._blocks if block.shape[1] == width]
 
     def _shares(self, weights: Sequence[float]) -> Array:
         """Before `weights`, each kind counts the same, and its parts share that by width."""
@@ -54,8 +61,8 @@ class Descriptions:
 
     def _centred(self, block: Array, scaling: str) -> Array:
         block = RowScaling(root=scaling == "root")(block)
-        centre, spread = block[: self.seen].mean(0), block[: self.seen].std(0)
-        # Nothing can be learned about a column that is constant among the seen classes.
+        centre, spread = block[: self._reference].mean(0), block[: self._reference].std(0)
+        # Nothing can be learned about a column that is constant among those classes.
         varies = spread > _LEAST_RELATIVE_SPREAD * np.abs(centre)
         if scaling != "standard":
             return np.asarray((block - centre) * varies)
@@ -63,4 +70,5 @@ class Descriptions:
         return np.asarray(standard.clip(-_MOST_SPREADS, _MOST_SPREADS))
 
     def _normalised(self, block: Array) -> Array:
-        return np.asarray(block / (np.linalg.norm(block[: self.seen]) / self.seen**0.5 or 1))
+        length = np.linalg.norm(block[: self._reference]) / self._reference**0.5
+        return np.asarray(block / (length or 1))

@@ -4,42 +4,41 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import compress
 from operator import add
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from zslearn.core.classes import ClassTable
 from zslearn.core.features import is_dask, partitions, require_finite, row_chunks
 from zslearn.core.limits import MAX_MAGNITUDE
 from zslearn.core.threads import in_threads, is_small, one_blas_thread
 from zslearn.core.types import Array
-from zslearn.gaussian.statistics import SCALINGS, Statistics, class_keys
+from zslearn.fitting.task import Task
+from zslearn.gaussian.statistics import SCALINGS, Statistics, class_keys, row_scaling
 from zslearn.gaussian.tuning import best_scaling
+from zslearn.model.head import RowScaling
+
+_Scalings: TypeAlias = dict[str, RowScaling]
 
 MANY_ROWS = 200_000
 _BLOCK_VALUES = 1 << 25
 _TRIAL_CLASSES, _TRIAL_ROWS = 100, 8192
 
 
-def gather(
-    X: Any,
-    y: Array,
-    weights: Array | None,
-    table: ClassTable,
-    scalings: Sequence[str] = tuple(SCALINGS),
-) -> Statistics:
-    """`y` holds rows of `table`. Past `MANY_ROWS`, a subsample picks the one scaling to keep."""
-    keys = class_keys(table.names)[y]
-    if len(y) > MANY_ROWS and len(scalings) > 1:
+def gather(task: Task, names: Sequence[str] = tuple(SCALINGS)) -> Statistics:
+    """Under the scalings with these `names`. Past `MANY_ROWS`, a subsample picks the one to keep."""
+    X, keys = task.X, class_keys(task.table.names)[task.y]
+    scalings = {name: row_scaling(name, task.views) for name in names}
+    if len(keys) > MANY_ROWS and len(scalings) > 1:
         rows = _subsample(keys)
         sample = np.asarray(X[rows])
         if float(np.abs(sample).max()) <= MAX_MAGNITUDE:  # otherwise the full pass names the row
-            scalings = [best_scaling(_of_rows(sample, keys[rows], None, scalings), table)]
-    return (_on_cluster if is_dask(X) else _streamed)(X, keys, weights, scalings)
+            best = best_scaling(_of_rows(sample, keys[rows], None, scalings), task.table, task.views)
+            scalings = {best: scalings[best]}
+    return (_on_cluster if is_dask(X) else _streamed)(X, keys, task.weights, scalings)
 
 
 def _streamed(
-    X: Array, keys: Array, weights: Array | None, scalings: Sequence[str], first_row: int = 0
+    X: Array, keys: Array, weights: Array | None, scalings: _Scalings, first_row: int = 0
 ) -> Statistics:
     def of_block(block: slice) -> Statistics:
         require_finite(X[block], first_row + block.start)
@@ -49,7 +48,7 @@ def _streamed(
     return reduce(add, in_threads(of_block, blocks, is_small(X.shape[1])))
 
 
-def _on_cluster(X: Any, keys: Array, weights: Array | None, scalings: Sequence[str]) -> Statistics:
+def _on_cluster(X: Any, keys: Array, weights: Array | None, scalings: _Scalings) -> Statistics:
     """Each chunk is summed where it lies, by Dask's current scheduler. Only statistics travel."""
     from dask import delayed
 
@@ -65,9 +64,9 @@ def _on_cluster(X: Any, keys: Array, weights: Array | None, scalings: Sequence[s
     return total
 
 
-def _of_rows(rows: Array, keys: Array, weights: Array | None, scalings: Sequence[str]) -> Statistics:
+def _of_rows(rows: Array, keys: Array, weights: Array | None, scalings: _Scalings) -> Statistics:
     if "root" in scalings and len(scalings) > 1 and rows.min() < 0:
-        scalings = [name for name in scalings if name != "root"]
+        scalings = {name: rule for name, rule in scalings.items() if name != "root"}
     return Statistics.of(rows, keys, scalings, weights)
 
 

@@ -1,43 +1,54 @@
-"""The fitted Gaussians of a class table: their means, head, held-out scores and samples."""
+"""The fitted Gaussians of a class table: their head, calibration, outlook and samples."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from zslearn.core.classes import ClassTable
 from zslearn.core.types import Array
-from zslearn.fitting.calibration import HeldOutScores, best_margin
+from zslearn.fitting.calibration import HeldOutScores, Prior, calibrate, posterior_margin
 from zslearn.fitting.covariance import Scatter
-from zslearn.gaussian.cross_validation import FoldScores, cross_validate, make_folds
+from zslearn.gaussian.cross_validation import FoldScores, cross_validate, make_folds, seen_fold
 from zslearn.gaussian.descriptions import Descriptions
+from zslearn.gaussian.outlook import own_outlook
 from zslearn.gaussian.prototypes import MeanModel, blend
 from zslearn.gaussian.regression import Prediction
-from zslearn.gaussian.settings import Hyperparameters
-from zslearn.gaussian.statistics import SCALINGS, Statistics
+from zslearn.gaussian.rejection import familiarity
+from zslearn.gaussian.state import GaussianState
 from zslearn.gaussian.variances import VarianceModel
 from zslearn.gaussian.whitening import Columns, Whitened
+from zslearn.model.calibration import Calibration, Outlook
 from zslearn.model.head import Head
 
 _HELD_SHARES = (1 / 16, 1 / 8)
 _FOLDS, _FOLDS_OF_MANY_CLASSES = 12, 2
 _MOST_FLOAT32_OFFSET = 1e4  # in spreads; past it float32 would swallow a column's variation
-_RARE = 1 / 3  # of the median class's rows
+_COLUMNS_A_DEGREE = 300  # of temperature: wide rows repeat themselves, which sharpens a log-density
+_MARGIN, _MARGIN_SPREAD, _NAMED_MARGIN_SPREAD = 0.5, 2.0, 0.4  # in logits
+_EVEN_CLASSES = 10
 
 
 class GaussianModel:
-    """Rows and columns follow `table`."""
+    """Of a state that has rows. The classes of every result follow `table`."""
 
-    def __init__(self, statistics: Statistics, table: ClassTable, settings: Hyperparameters) -> None:
-        self.settings, self.scaling = settings, SCALINGS[settings.scaling]
-        descriptions = Descriptions(table, statistics.keys)
-        self.columns = Columns(statistics, descriptions, settings.scaling, settings.standardise)
+    def __init__(self, state: GaussianState, table: ClassTable) -> None:
+        assert state.statistics
+        statistics, settings = state.statistics.distinct(), state.settings
+        self.settings, self.scaling = settings, state.row_scaling
+        descriptions = Descriptions(table, statistics.keys, state.views)
+        self.columns = Columns(statistics, descriptions, settings)
         self.space = Whitened.of(self.columns, settings.shrinkage)
         self._points = descriptions.points(settings.description_scaling, settings.part_weights)
-        self._lengths = statistics.moments[settings.scaling].lengths / statistics.counts
         self._places = np.argsort(descriptions.order)
+        self._unseen = len(table) - len(statistics.keys)
 
     def head(self) -> Head:
-        prototypes, share = self._mean_model.prototypes(), self.settings.spread_share
+        columns, prototypes, share = (
+            self.columns,
+            self._mean_model.prototypes(),
+            self.settings.spread_share,
+        )
         weight, bias = self.space.whitener.pull_back(prototypes.weights).T, prototypes.bias
         squares = None
         if share:
@@ -46,17 +57,39 @@ class GaussianModel:
             )
             weight = (1 - share) * weight + share * diagonal_weight
             bias, squares = (1 - share) * bias + share * diagonal_bias, share * squares
-        bias[: len(self._rare_class_offsets)] += self._rare_class_offsets
-        head = Head(((weight, bias),), squares=squares).take(self._places)
-        return head.after(self.scaling, self.columns.centre, self.columns.spread)
+        head = Head(((weight, bias),), squares=squares).after(
+            self.scaling, columns.centre, columns.spread
+        )
+        if mixture := self._mean_model.mixture():
+            head = head.mixed(mixture.density, columns.name_weights * mixture.names, mixture.offsets)
+        return head.shifted(self._rare_class_offsets).take(self._places)
 
     def held_out_scores(self) -> HeldOutScores | None:
-        return self._held_out_scores(self._rare_class_offsets) if self._folds else None
+        return self._held_out if self._folds else None
+
+    def calibration(self) -> Calibration:
+        prior = self._prior
+        found = Calibration(prior.margin, prior.temperature)
+        if self._folds:
+            found = calibrate(self._held_out, bool(self._unseen), prior)
+        if not self.columns.names:
+            return found
+        weights, quantiles = familiarity(self.columns)
+        head = replace(Head.linear(weights), scaling=self.scaling).take(self._places)
+        return replace(found, confidence_quantiles=quantiles, familiarity=head)
+
+    def outlook(self, margin: float) -> Outlook | None:
+        return (
+            own_outlook(self._held_out, margin, self.columns, len(self._places))
+            if self._folds
+            else None
+        )
 
     def sample(self, y: Array, rng: np.random.Generator) -> Array:
         """One row for each table row in `y`, in the user's feature space."""
         scatter, places = self.columns.scatter, self._places[y]
-        means, errors = blend(self._prediction, self._mean_model.own_weight)
+        prediction = self._mean_model.prediction(self.columns.means, self.columns.prior_means)
+        means, errors = blend(prediction, self._mean_model.own_weight)
         if not scatter.degrees:  # one row a class: half of what descriptions miss is taken as spread
             scatter = Scatter.of(errors, 2 * len(errors))
         rows = scatter.draw(len(y), rng)
@@ -75,38 +108,53 @@ class GaussianModel:
             np.square(np.maximum(rows, 0, out=rows), out=rows)
         return rows
 
-    def _held_out_scores(self, seen_offsets: Array) -> HeldOutScores:
-        return HeldOutScores.join([fold.held_out_scores(seen_offsets) for fold in self._folds])
+    @cached_property
+    def _prior(self) -> Prior:
+        counts = self.columns.counts
+        # H counts the unseen classes as much as the seen, however few they are.
+        odds = max(float(np.log((len(counts) + _EVEN_CLASSES) / (self._unseen + _EVEN_CLASSES))), 0)
+        if self.columns.names:  # the scores are logits already, with a margin in them
+            return Prior(counts, 1.0, 0.0, _NAMED_MARGIN_SPREAD)
+        temperature = 1 + len(self.columns.centre) / _COLUMNS_A_DEGREE
+        return Prior(counts, temperature, (_MARGIN + odds) * temperature, _MARGIN_SPREAD * temperature)
 
     @cached_property
     def _folds(self) -> list[FoldScores]:
         """Held-out classes meet as many unseen rivals as the table has."""
-        counts, probed = self.columns.counts, len(self.columns.draws)
-        unseen = len(self._places) - len(counts)
-        size = round(np.clip(unseen or len(counts), *np.multiply(len(counts), _HELD_SHARES)))
-        fewest = _FOLDS if probed == len(counts) else _FOLDS_OF_MANY_CLASSES
+        counts, probed, unseen = self.columns.counts, len(self.columns.draws), self._unseen
+        folds = [] if unseen and len(counts) > 1 else seen_fold(counts[:probed], unseen)
+        if not folds and len(counts) > 1:
+            size = round(np.clip(unseen or len(counts), *np.multiply(len(counts), _HELD_SHARES)))
+            fewest = _FOLDS if probed == len(counts) else _FOLDS_OF_MANY_CLASSES
+            folds = make_folds(counts[:probed], max(size, 1 if unseen else 2), fewest, unseen)
         space = self.space.narrowed()
         mean_model = (
             self._mean_model if space is self.space else MeanModel(space, self._points, self.settings)
         )
-        return list(cross_validate(mean_model, make_folds(counts, probed, size, fewest, unseen)))
+        return list(cross_validate(mean_model, folds))
+
+    @cached_property
+    def _held_out(self) -> HeldOutScores:
+        return self._held_out_with(self._rare_class_offsets)
+
+    def _held_out_with(self, seen_offsets: Array) -> HeldOutScores:
+        return HeldOutScores.join([fold.held_out_scores(seen_offsets) for fold in self._folds])
 
     @cached_property
     def _rare_class_offsets(self) -> Array:
-        """A class with far fewer rows than most is nearly unseen, and gets that much margin back."""
-        own_weight, counts = self._mean_model.own_weight, self.columns.counts
-        shortfall, starts = (
-            np.maximum(1 - own_weight / np.median(own_weight), 0),
-            np.zeros_like(own_weight),
-        )
-        if counts.min() < _RARE * np.median(counts) and self._folds:
-            for _ in range(2):  # the offsets move the best margin in their turn
-                starts = shortfall * max(best_margin(self._held_out_scores(starts)), 0)
-        return starts
+        """A class with fewer rows than most is partly unseen, and gets that part of the margin back."""
+        own_weight, offsets = self._mean_model.own_weight, np.zeros(len(self._places), np.float32)
+        shortfall = np.maximum(1 - own_weight / np.median(own_weight), 0)
+        if shortfall.any() and self._folds:
+            for _ in range(2):  # the offsets move the margin in their turn
+                margin = posterior_margin(self._held_out_with(offsets), self._prior)
+                offsets[: len(shortfall)] = shortfall * max(margin, 0)
+        return offsets
 
     def _row_lengths(self) -> Array:
         """What unit scaling took from each class's rows: measured where seen, otherwise predicted."""
-        known, typical = self._lengths, self._lengths.mean()
+        known = self.columns.moments.lengths / self.columns.counts
+        typical = known.mean()
         prediction = Prediction(self._mean_model.regression, known[:, None] / typical - 1)
         predicted = (prediction.without()[len(known) :, 0] + 1) * typical
         return np.concatenate([known, predicted.clip(known.min(), known.max())])
@@ -114,7 +162,3 @@ class GaussianModel:
     @cached_property
     def _mean_model(self) -> MeanModel:
         return MeanModel(self.space, self._points, self.settings)
-
-    @cached_property
-    def _prediction(self) -> Prediction:
-        return self._mean_model.prediction(self.columns.means, self.columns.prior_means)

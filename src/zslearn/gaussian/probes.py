@@ -20,10 +20,14 @@ def probe_shape(classes: int) -> tuple[int, int]:
     return min(classes, PROBED_CLASSES), min(max(_PROBES // classes, _FEWEST_A_CLASS), _MOST_A_CLASS)
 
 
-def probe_weights(rows: Array, probes: int) -> Array:
-    """Weights from -1 to 1, of shape (probes, rows). Asking for fewer probes gives the first ones."""
+def row_hashes(rows: Array) -> Array:
+    """64 bits for each row, from its values in float32."""
     bits = np.ascontiguousarray(rows, np.float32).view(np.uint32)
-    hashes = np.einsum("ij,j->i", bits, _salts(rows.shape[1]))
+    return np.asarray(np.einsum("ij,j->i", bits, _salts(rows.shape[1])))
+
+
+def probe_weights(hashes: Array, probes: int) -> Array:
+    """Weights from -1 to 1, of shape (probes, rows). Asking for fewer probes gives the first ones."""
     return (_mixed(_salts(probes)[:, None] + hashes).view(np.int64) / 2.0**63).astype(np.float32)
 
 

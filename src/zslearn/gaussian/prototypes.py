@@ -7,39 +7,33 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from zslearn.core.types import Array
+from zslearn.gaussian.names import Mixture, total_variance
 from zslearn.gaussian.regression import NO_CLASSES, Prediction, regression
 from zslearn.gaussian.settings import Hyperparameters
 from zslearn.gaussian.whitening import Whitened
 
-_ROWS_WORTH_UNMEASURED = 2.0
+_PRIOR_ROWS_WORTH, _PRIOR_DEGREES = 1.3, 10
 _MOST_ROWS_WORTH = 20.0
 _AMPLE_SKILL = 0.2
+_NAME_CORRELATION, _PRIOR_CLASSES = 0.17, 30
+_HALF_TRUSTED_ERRORS = 10
 _SHORTEST = 0.01
 _JITTER = 1e-12
 
 
-def rows_worth(errors: Array, within: float, counts: Array) -> float:
+def rows_worth(errors: Array, within: float, counts: Array, prior: float = _PRIOR_ROWS_WORTH) -> float:
     """How many rows a prediction is worth: the variance of a row over that of the prediction.
 
     `errors` are predictions less means of `counts` rows, so they hold those means' noise too.
+    It takes both rows and classes to move the answer from the `prior`.
     """
     if within == 0:
-        return _ROWS_WORTH_UNMEASURED
+        return prior
     excess = np.vecdot(errors, errors) - within / counts
-    variance = np.average(excess, weights=np.square(counts / (counts + _ROWS_WORTH_UNMEASURED)))
-    return within / max(float(variance), within / _MOST_ROWS_WORTH)
-
-
-def shrinkage_weights(
-    targets: Array, errors: Array, within: float, counts: Array, pull: float = 1
-) -> Array:
-    """Each class's weight on its own centred target, against a prediction with these `errors`."""
-    unexplained = float(np.vdot(errors, targets)) / (float(np.vdot(targets, targets)) or 1)
-    worth = pull * rows_worth(errors, within, counts)
-    if within == 0:  # then only its skill speaks for a prediction
-        worth *= min(max((1 - unexplained) / _AMPLE_SKILL, 0), 1)
-    # Among few classes, a prediction from the others points at them. Leaning on it would swap means.
-    return np.asarray(1 - worth / (counts + worth) / max(unexplained, 1) ** 2, np.float32)
+    variance = float(np.average(excess, weights=np.square(counts / (counts + _PRIOR_ROWS_WORTH))))
+    classes, degrees = len(counts), int(counts.sum()) - len(counts)
+    evidence = degrees / (degrees + _PRIOR_DEGREES) * (classes - 1) / (classes + 1)
+    return prior + evidence * (within / max(variance, within / _MOST_ROWS_WORTH) - prior)
 
 
 def blend(prediction: Prediction, own_weight: Array, held: Array = NO_CLASSES) -> tuple[Array, Array]:
@@ -64,7 +58,7 @@ class Prototypes:
 
 
 class MeanModel:
-    """The regression of means on descriptions. `own_weight` is a seen class's on its own mean."""
+    """The regression of means on descriptions. `own_weight` weighs a seen class's own mean."""
 
     def __init__(self, space: Whitened, points: Array, settings: Hyperparameters) -> None:
         self.space, self.settings = space, settings
@@ -74,39 +68,71 @@ class MeanModel:
         self.regression = regression(points, settings.gamma, settings.noise + extra)
         self.whitened = self.prediction(means, space.prior_means)
         errors = means - self.whitened.without()[: len(means)]
-        self.own_weight = shrinkage_weights(means, errors, space.within, counts, settings.pull)
+        unexplained = float(np.vdot(errors, means)) / (float(np.vdot(means, means)) or 1)
+        # Names are believed from the start; other descriptions only as far as they show skill.
+        skill = 1 if space.columns.names else min(max((1 - unexplained) / _AMPLE_SKILL, 0), 1)
+        worth = settings.pull * rows_worth(errors, space.within, counts, skill * _PRIOR_ROWS_WORTH)
+        # Among few classes, a prediction from the others points at them. Trusting it would swap means.
+        self.own_weight = (1 - worth / (counts + worth) / max(unexplained, 1) ** 2).astype(np.float32)
 
     def prediction(self, means: Array, prior_means: list[Array]) -> Prediction:
-        """Of the means in any linear coordinates, given the prior_means in the same ones."""
+        """Of the means in any linear coordinates, given the prior means in the same ones."""
         prior = np.tensordot(self._prior_weights, prior_means, 1) if prior_means else None
         return Prediction(self.regression, means, prior)
 
     def prototypes(self, held: Array = NO_CLASSES) -> Prototypes:
         """As if the `held` classes had no rows."""
         points, errors = blend(self.whitened, self.own_weight, held)
-        weights = _solve_widened(points, errors * (self.settings.residual_share / len(errors)) ** 0.5)
         kept = np.delete(np.arange(len(self.own_weight)), held)
+        centre = self.space.means[kept].mean(0)
+        points -= centre
+        weights = _solve_widened(points, errors * self._error_weight(len(kept)) ** 0.5)
         lengths = np.sqrt(np.maximum(np.vecdot(points, weights), 0))
-        typical = float(lengths[kept].mean()) or 1.0
-        slope = (typical / np.maximum(lengths, _SHORTEST * typical)) ** self.settings.levelling
-        return Prototypes(weights * slope[:, None], -np.square(slope * lengths) / 2, slope, errors)
+        slope = np.ones_like(lengths)
+        if len(kept) > 1 and (typical := float(lengths[kept].mean())):
+            slope = (typical / np.maximum(lengths, _SHORTEST * typical)) ** self.settings.levelling
+        weights = weights * slope[:, None]
+        return Prototypes(weights, -np.square(slope * lengths) / 2 - weights @ centre, slope, errors)
+
+    def mixture(self, held: Array = NO_CLASSES) -> Mixture | None:
+        """How the names' logits join the log-densities, if there are names."""
+        columns = self.space.columns
+        if not columns.names:
+            return None
+        kept = np.isin(np.arange(len(columns.counts)), held, invert=True)
+        return Mixture.of(
+            columns.counts * kept,
+            self.own_weight * kept,
+            (kept @ columns.moments.means / kept.sum()).astype(np.float32) @ columns.name_weights,
+            len(columns.centre),
+            self.settings.name_weight,
+        )
 
     def influence(self, prototypes: Prototypes, classes: Array, held: Array) -> Array:
         """The share of each of these classes' means in every class's weights, before its slope."""
         units = np.equal.outer(np.arange(len(self.own_weight)), classes).astype(np.float32)
         in_points, in_errors = blend(Prediction(self.regression, units), self.own_weight, held)
         in_metric = prototypes.weights @ (prototypes.errors.T @ in_errors) / prototypes.slope[:, None]
-        return np.asarray(in_points - self.settings.residual_share / len(in_errors) * in_metric)
+        return np.asarray(
+            in_points - 1 / len(in_errors) - self._error_weight(len(in_errors)) * in_metric
+        )
+
+    def _error_weight(self, classes: int) -> float:
+        return self.settings.residual_share / (classes + _HALF_TRUSTED_ERRORS)
 
     @cached_property
     def _prior_weights(self) -> Array:
-        """Least squares on what the regression cannot predict of the means and of the prior_means."""
-        means = self.space.means
-        prior_means = np.array(
-            [self.regression.errors(g[: len(means)]).ravel() for g in self.space.prior_means]
-        )
-        overlap = prior_means @ self.regression.errors(means).ravel()
-        return np.asarray(np.linalg.lstsq(prior_means @ prior_means.T, overlap)[0], np.float32)
+        """Least squares on what the regression cannot predict of the means and of the prior means.
+
+        The weights of names have a prior of their own.
+        """
+        means, priors = self.space.means, self.space.prior_means
+        errors = np.array([self.regression.errors(prior[: len(means)]).ravel() for prior in priors])
+        gram, overlap = errors @ errors.T, errors @ self.regression.errors(means).ravel()
+        if self.space.columns.names:
+            ridge = _PRIOR_CLASSES * np.array([total_variance(prior) for prior in priors])
+            gram, overlap = gram + np.diag(ridge), overlap + ridge * _NAME_CORRELATION / len(priors)
+        return np.asarray(np.linalg.lstsq(gram, overlap)[0], np.float32)
 
 
 def _solve_widened(points: Array, factor: Array) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    """The defaults are where the search starts. `zslearn.Gaussian` explains each field."""
+    """The defaults are the prior without names. `zslearn.Gaussian` explains each field."""
 
     scaling: str = "unit"
     standardise: float = 0.0
@@ -19,3 +19,5 @@ class Hyperparameters:
     levelling: float = 0.5
     pull: float = 1.0
     spread_share: float = 0.0
+    name_weight: float = 1.0
+    view_weights: Sequence[float] = ()

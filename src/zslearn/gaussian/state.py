@@ -4,28 +4,45 @@ from dataclasses import asdict, dataclass
 
 from zslearn.core.types import Json
 from zslearn.fitting.task import Learned
+from zslearn.fitting.views import View
 from zslearn.gaussian.settings import Hyperparameters
-from zslearn.gaussian.statistics import SCALINGS, Statistics
+from zslearn.gaussian.statistics import Statistics, row_scaling
 from zslearn.model.head import RowScaling
+
+_SEQUENCES = ("part_weights", "view_weights")
 
 
 @dataclass(frozen=True, eq=False)
 class GaussianState:
-    statistics: Statistics
+    """There are no `statistics` before the first example."""
+
+    statistics: Statistics | None
     settings: Hyperparameters
+    views: tuple[View, ...]
 
     @property
     def chosen(self) -> Json:
         """Under the names of the estimator's settings, which are also the keys in a model file."""
-        return asdict(self.settings) | {"part_weights": list(self.settings.part_weights)}
+        return asdict(self.settings) | {name: list(getattr(self.settings, name)) for name in _SEQUENCES}
 
     @property
     def row_scaling(self) -> RowScaling:
-        return SCALINGS[self.settings.scaling]
+        return row_scaling(self.settings.scaling, self.views)
 
     def pack(self) -> Learned:
-        return Learned(self.statistics.pack(), {"chosen": self.chosen})
+        views = [[view.start, view.stop, list(view.parts)] for view in self.views]
+        arrays = self.statistics.pack() if self.statistics else {}
+        return Learned(arrays, {"chosen": self.chosen, "views": views})
 
     @classmethod
     def unpack(cls, learned: Learned) -> "GaussianState":
-        return cls(Statistics.unpack(learned.arrays), Hyperparameters(**learned.chosen))
+        statistics = Statistics.unpack(learned.arrays) if learned.arrays else None
+        chosen: Json = learned.chosen | {
+            name: tuple(learned.chosen.get(name, [1.0])) for name in _SEQUENCES
+        }
+        views = [
+            View(start, stop, tuple(parts)) for start, stop, parts in learned.notes.get("views", ())
+        ]
+        if statistics and not views:  # format 1 had one, without names
+            views = [View(0, statistics.moments[chosen["scaling"]].scatter.width)]
+        return cls(statistics, Hyperparameters(**chosen), tuple(views))

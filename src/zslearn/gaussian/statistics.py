@@ -1,8 +1,8 @@
 """All that the Gaussian method keeps of its rows. Statistics add up, in any order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from hashlib import blake2b
 
 import numpy as np
@@ -11,7 +11,8 @@ from zslearn.core.arrays import nest, section
 from zslearn.core.threads import in_threads, is_small
 from zslearn.core.types import Array, Arrays
 from zslearn.fitting.class_statistics import ClassStatistics, rows_by_class
-from zslearn.gaussian.probes import probe_shape, probe_weights
+from zslearn.fitting.views import View
+from zslearn.gaussian.probes import probe_shape, probe_weights, row_hashes
 from zslearn.model.head import RowScaling
 
 SCALINGS = {
@@ -19,7 +20,14 @@ SCALINGS = {
     "unit": RowScaling(unit=True),
     "root": RowScaling(root=True, unit=True),
 }
+_NO_FINGERPRINTS = np.empty((0, 2), np.int64)
 _BY_CLASS = ("counts", "means", "lengths", "squares", "probes")
+
+
+def row_scaling(name: str, views: Sequence[View]) -> RowScaling:
+    """Unit length is shared equally among the views, whatever lengths their encoders gave them."""
+    starts = tuple(view.start for view in views) if len(views) > 1 and SCALINGS[name].unit else ()
+    return replace(SCALINGS[name], view_starts=starts)
 
 
 def class_keys(names: Iterable[str]) -> Array:
@@ -62,29 +70,37 @@ class ProbedStatistics(ClassStatistics):
 class Statistics:
     """The classes' sorted `keys` and `counts`, and their `moments` under each candidate scaling.
 
-    `weight_sums` holds the sum and the sum of squares of each probe's weights.
+    `weight_sums` holds the sum and the sum of squares of each probe's weights. `fingerprints` has
+    a row for each row learned: its class's key and a hash of its content.
     """
 
     keys: Array
     counts: Array
     weight_sums: Array
     moments: dict[str, ProbedStatistics]
+    fingerprints: Array
 
     @classmethod
     def of(
-        cls, X: Array, row_keys: Array, scalings: Sequence[str], row_weights: Array | None = None
+        cls,
+        X: Array,
+        row_keys: Array,
+        scalings: Mapping[str, RowScaling],
+        row_weights: Array | None = None,
     ) -> "Statistics":
         """Of rows that fit in memory; `row_keys` holds each row's class key."""
         keys, y, counts = np.unique(row_keys, return_inverse=True, return_counts=True)
         members = rows_by_class(y, len(keys))
         probed, probes = probe_shape(len(keys))
-        weights = [probe_weights(X[rows], probes) for rows in members[:probed]]
+        hashes = row_hashes(X)
+        weights = [probe_weights(hashes[rows], probes) for rows in members[:probed]]
         weight_sums = np.array([(w.sum(1, float), np.square(w, dtype=float).sum(1)) for w in weights])
-        rules = [SCALINGS[name] for name in scalings]
+        rules = list(scalings.values())
         moments = in_threads(
             partial(_probed, X, members, row_weights, weights), rules, is_small(X.shape[1])
         )
-        return cls(keys, counts, weight_sums, dict(zip(scalings, moments, strict=True)))
+        fingerprints = np.column_stack([row_keys, hashes.view(np.int64)])
+        return cls(keys, counts, weight_sums, dict(zip(scalings, moments, strict=True)), fingerprints)
 
     def __add__(self, other: "Statistics") -> "Statistics":
         """Only the scalings that both sides have are kept."""
@@ -96,8 +112,40 @@ class Statistics:
             counts[places] += side.counts
             first = places[places < probed]
             weight_sums[first] += side.weight_sums[: len(first), :, :probes]
-        shared = [name for name in self.moments if name in other.moments]
-        return Statistics(keys, counts, weight_sums, {n: _merged(sides, n, counts) for n in shared})
+        moments = {name: _merged(sides, name, counts) for name in self.moments if name in other.moments}
+        fingerprints = np.vstack([self.fingerprints, other.fingerprints])
+        return Statistics(keys, counts, weight_sums, moments, fingerprints)
+
+    @cached_property
+    def repeats(self) -> Array:
+        """How many rows of each class are copies of another of its rows."""
+        keys, hashes = self.fingerprints.T
+        _, firsts = np.unique(keys ^ hashes, return_index=True)
+        copies = np.searchsorted(self.keys, np.delete(keys, firsts))
+        return np.bincount(copies, minlength=len(self.keys))
+
+    def distinct(self) -> "Statistics":
+        """Copies still weigh in means and covariances, but are no longer counted. Not for adding."""
+        if not self.repeats.any():
+            return self
+        counts, probed = self.counts - self.repeats, len(self.weight_sums)
+        shares = (counts / self.counts).astype(np.float32)
+        degrees = int(counts.sum()) - len(counts)
+        # Classes of one distinct row hold none of the scatter.
+        kept = counts[counts > 1].sum() / max(self.counts[counts > 1].sum(), 1)
+        moments = {
+            name: ProbedStatistics(
+                counts,
+                m.means,
+                m.scatter.times(kept, degrees),
+                m.lengths * shares,
+                m.squares * shares[:, None],
+                m.probes * shares[:probed, None, None],
+            )
+            for name, m in self.moments.items()
+        }
+        weight_sums = self.weight_sums * shares[:probed, None, None]
+        return Statistics(self.keys, counts, weight_sums, moments, _NO_FINGERPRINTS)
 
     def first(self, classes: int) -> "Statistics":
         """The classes with the lowest keys, under the scatter of all. For tuning, not for adding."""
@@ -106,7 +154,11 @@ class Statistics:
             for name, m in self.moments.items()
         }
         return Statistics(
-            self.keys[:classes], self.counts[:classes], self.weight_sums[:classes], moments
+            self.keys[:classes],
+            self.counts[:classes],
+            self.weight_sums[:classes],
+            moments,
+            _NO_FINGERPRINTS,
         )
 
     def draws(self, scaling: str) -> Array:
@@ -120,6 +172,7 @@ class Statistics:
 
     def pack(self) -> Arrays:
         arrays = {"keys": self.keys, "counts": self.counts, "weight_sums": self.weight_sums}
+        arrays["fingerprints"] = self.fingerprints
         for name, moments in self.moments.items():
             arrays |= nest(name, moments.pack())
         return arrays
@@ -130,7 +183,13 @@ class Statistics:
         moments = {
             n: ProbedStatistics.unpack(own | {"counts": counts}) for n, own in stored.items() if own
         }
-        return cls(arrays["keys"], counts, arrays["weight_sums"], moments)
+        return cls(
+            arrays["keys"],
+            counts,
+            arrays["weight_sums"],
+            moments,
+            arrays.get("fingerprints", _NO_FINGERPRINTS),
+        )
 
 
 def _extended(base: ClassStatistics, *extras: Array) -> ProbedStatistics:

@@ -1,5 +1,6 @@
-"""Tuning: a coordinate search, judged by cross-validation on held-out classes."""
+"""Tuning: a coordinate search from a prior, judged by cross-validation on held-out classes."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -8,15 +9,18 @@ from typing import Any
 import numpy as np
 
 from zslearn.core.classes import ClassTable
+from zslearn.core.limits import FEWEST_CLASSES_TO_HOLD_OUT
 from zslearn.core.threads import in_threads, is_small, one_blas_thread
 from zslearn.core.types import Array
-from zslearn.gaussian.cross_validation import cross_validate, make_folds
+from zslearn.fitting.views import View
+from zslearn.gaussian.cross_validation import cross_validate, make_folds, seen_fold
 from zslearn.gaussian.descriptions import Descriptions
+from zslearn.gaussian.names import prior_shrinkage
 from zslearn.gaussian.probes import PROBED_CLASSES
 from zslearn.gaussian.prototypes import MeanModel
 from zslearn.gaussian.scoring import is_better, score_by_class
 from zslearn.gaussian.settings import Hyperparameters
-from zslearn.gaussian.statistics import Statistics, class_keys
+from zslearn.gaussian.statistics import ProbedStatistics, Statistics, class_keys
 from zslearn.gaussian.whitening import Columns, Whitened
 
 _FOLDS = 5
@@ -25,7 +29,11 @@ _WEIGHED_PARTS = 8
 _MIXED_UNITS = 100  # the widest column's spread over the median one's
 # Probes are more Gaussian than real rows, which flatters per-class variances by a few points.
 _LEAST_SPREAD_GAIN = 0.05
-_PART_WEIGHTS = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0)
+_STEP_ROWS, _NAMED_STEP_ROWS, _MOST_ROWS_COUNTED, _HOPELESS_COST = 0.5, 2.0, 10, 0.1
+_NAMED_RESIDUAL_SHARE = 0.7
+_UNEVEN_SPREADS, _ROWS_FOR_A_SPREAD = 0.7, 20
+_PLAIN_ROWS: dict[str, Any] = {"scaling": "none", "standardise": 1.0}
+_WEIGHTS = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0)
 # The search steps along a ladder while that helps, and tries every one of the options.
 _LADDERS = {
     "shrinkage": (0.001, 0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1.0),
@@ -33,74 +41,121 @@ _LADDERS = {
     "gamma": (0.02, 0.1, 0.3, 0.7, 1.5, 3.0),
     "residual_share": (0.0, 0.1, 0.3, 1.0, 3.0),
     "levelling": (0.0, 0.5, 1.0),
+    "name_weight": (0.0, 0.25, 0.5, 1.0, 2.0, 4.0),
     "pull": (0.5, 1.0, 2.0, 4.0),
     "spread_share": (0.0, 0.1, 0.3, 0.6, 0.9, 1.0),
 }
 
 
-def tune(statistics: Statistics, table: ClassTable, **fixed: Any) -> Hyperparameters:
+def tune(
+    statistics: Statistics | None, table: ClassTable, views: tuple[View, ...], **fixed: Any
+) -> Hyperparameters:
     """Choose the fields of `Hyperparameters` that are not `fixed`. Unseen classes play no part."""
-    search = _Search(statistics.first(PROBED_CLASSES), table, fixed)
+    if statistics is None:
+        prior = replace(_prior_with_names(views), part_weights=(1.0,) * len(table.parts))
+        return replace(prior, **fixed)
+    search = _Search(statistics, table, views, fixed)
     if not search.folds:
         return search.settings
-    search.choose_scaling()
-    if any(part.kind != "text" for part in table.parts):
+    if search.has_names:
+        search.climb("name_weight")
+    else:
+        search.choose_scaling()
+    if any(part.kind != "text" for part in table.parts) and table.is_described:
         search.compare([{"description_scaling": name} for name in ("none", "root", "standard")])
-    search.try_spreads()
+    if not search.has_names:
+        search.try_spreads()
+    for view in range(1, len(views)):
+        search.weigh("view_weights", view)
     if len(table.parts) > 1:
         for part in np.argsort([-part.width for part in table.parts], kind="stable")[:_WEIGHED_PARTS]:
-            search.weigh(part)
+            search.weigh("part_weights", part)
     for name in ("shrinkage", "noise", "gamma", "residual_share", "levelling", "pull", "noise"):
-        search.climb(name)
+        if table.is_described or name not in ("noise", "gamma"):
+            search.climb(name)
     if search.settings.spread_share:
         search.climb("spread_share")
     return search.settings
 
 
-def best_scaling(statistics: Statistics, table: ClassTable) -> str:
+def best_scaling(statistics: Statistics, table: ClassTable, views: tuple[View, ...]) -> str:
     """The first step of `tune` alone."""
-    search = _Search(statistics.first(PROBED_CLASSES), table, {})
+    search = _Search(statistics, table, views, {})
     if search.folds:
         search.choose_scaling()
     return search.settings.scaling
 
 
-def _start(statistics: Statistics, descriptions: Descriptions) -> Hyperparameters:
+def _prior_with_names(views: tuple[View, ...]) -> Hyperparameters:
+    shrinkage = prior_shrinkage(views[-1].stop)
+    return Hyperparameters(
+        shrinkage=round(shrinkage, 2),
+        gamma=1.5,
+        noise=0.6,
+        residual_share=round(_NAMED_RESIDUAL_SHARE * (1 - shrinkage), 2),
+        view_weights=(1.0,) * len(views),
+    )
+
+
+def _prior(statistics: Statistics, descriptions: Descriptions) -> Hyperparameters:
     """The best guess before any cross-validation."""
-    start = Hyperparameters(part_weights=(1.0,) * len(descriptions.parts))
-    if descriptions.seen <= _FEW_CLASSES:  # too few errors to estimate their covariance
-        start = replace(start, residual_share=0.0)
+    prior = Hyperparameters(view_weights=(1.0,) * len(descriptions.views))
+    if descriptions.names:
+        prior = _prior_with_names(descriptions.views)
+    elif descriptions.seen <= _FEW_CLASSES:  # too few errors to estimate their covariance
+        prior = replace(prior, residual_share=0.0)
+    prior = replace(prior, part_weights=(1.0,) * len(descriptions.parts))
     if descriptions.are_amounts:
-        start = replace(start, description_scaling="root")
+        prior = replace(prior, description_scaling="root")
     if plain := statistics.moments.get("none"):
+        if not descriptions.names and _unevenness(plain) > _UNEVEN_SPREADS:
+            return replace(prior, spread_share=0.9, **_PLAIN_ROWS)
         variances = plain.variances[plain.variances > 0]
         if len(variances) and variances.max() > _MIXED_UNITS**2 * np.median(variances):
-            return replace(start, scaling="none", standardise=1.0)
-    if start.scaling in statistics.moments:
-        return start
-    return replace(start, scaling=next(iter(statistics.moments)))
+            return replace(prior, **_PLAIN_ROWS)
+    if prior.scaling in statistics.moments:
+        return prior
+    return replace(prior, scaling=next(iter(statistics.moments)))
+
+
+def _unevenness(moments: ProbedStatistics) -> float:
+    """The variance over classes of a column's log-variance, where classes have rows enough to tell."""
+    ample = moments.counts >= _ROWS_FOR_A_SPREAD
+    variances = moments.squares[ample] / (moments.counts[ample, None] - 1)
+    variances = variances[:, (variances > 0).all(0)]
+    return float(np.log(variances).var(0).mean()) if variances.size else 0.0
 
 
 class _Search:
-    def __init__(self, statistics: Statistics, table: ClassTable, fixed: dict[str, Any]) -> None:
-        descriptions = Descriptions(
-            table.take(np.isin(class_keys(table.names), statistics.keys)), statistics.keys
-        )
-        classes = len(statistics.keys)
-        fewest = _FOLDS_OF_FEW_CLASSES if classes <= _FEW_CLASSES else _FOLDS
-        self.folds = make_folds(statistics.counts, classes, round(classes / _FOLDS), fewest)
-        self.settings = replace(_start(statistics, descriptions), **fixed)
-        self._fixed, self._classes, self._scalings = fixed, classes, list(statistics.moments)
-        self._narrow = is_small(statistics.moments[self.settings.scaling].scatter.width)
+    def __init__(
+        self, statistics: Statistics, table: ClassTable, views: tuple[View, ...], fixed: dict[str, Any]
+    ) -> None:
+        statistics = statistics.distinct().first(PROBED_CLASSES)
+        seen = table.take(np.isin(class_keys(table.names), statistics.keys))
+        descriptions, counts = Descriptions(seen, statistics.keys, views), statistics.counts
+        self.has_names = descriptions.names is not None
+        self.settings = replace(_prior(statistics, descriptions), **fixed)
+        # The prior: a step away from it must win this much, which is less the more rows there are.
+        rows = _NAMED_STEP_ROWS if self.has_names else _STEP_ROWS
+        self._step_cost = rows / np.minimum(counts, _MOST_ROWS_COUNTED).sum()
+        if self._step_cost > _HOPELESS_COST:
+            self.folds = []
+        elif len(counts) < FEWEST_CLASSES_TO_HOLD_OUT or not table.is_described:
+            self.folds = seen_fold(counts)
+        else:
+            fewest = _FOLDS_OF_FEW_CLASSES if len(counts) <= _FEW_CLASSES else _FOLDS
+            self.folds = make_folds(counts, max(round(len(counts) / _FOLDS), 2), fewest)
+        self._fixed, self._classes, self._scalings = fixed, len(counts), list(statistics.moments)
+        self._narrow = is_small(views[-1].stop)
         self._scores: dict[Hyperparameters, Array] = {}
 
         @lru_cache(2)
-        def columns(scaling: str, standardise: float) -> Columns:
-            return Columns(statistics, descriptions, scaling, standardise)
+        def columns(settings: Hyperparameters) -> Columns:
+            return Columns(statistics, descriptions, settings)
 
         @lru_cache(4)
-        def space(scaling: str, standardise: float, shrinkage: float) -> Whitened:
-            return Whitened.of(columns(scaling, standardise), shrinkage).narrowed()
+        def space(settings: Hyperparameters, shrinkage: float) -> Whitened:
+            return Whitened.of(columns(settings), shrinkage).narrowed()
 
         @cache
         def points(scaling: str, weights: Sequence[float]) -> Array:
@@ -115,7 +170,7 @@ class _Search:
         rivals.pop(self.settings, None)
         if not rivals:
             return False
-        scores = self._scores
+        scores, least_gain = self._scores, least_gain + self._step_cost
         untried = [settings for settings in (self.settings, *rivals) if settings not in scores]
         scores.update(zip(untried, in_threads(self._score, untried, self._narrow), strict=True))
         better = [
@@ -129,27 +184,31 @@ class _Search:
 
     def try_spreads(self) -> None:
         """Where means are alike the scaling was chosen blind, so spreads are tried on plain rows."""
-        plain = {"scaling": "none", "standardise": 1.0} if "none" in self._scalings else {}
-        if "spread_share" not in self._fixed and self.compare(
-            [{"spread_share": 0.6, **plain}], _LEAST_SPREAD_GAIN
-        ):
+        other = {"spread_share": 0.0 if self.settings.spread_share else 0.6}
+        if "none" in self._scalings and other["spread_share"]:
+            other |= _PLAIN_ROWS
+        if "spread_share" not in self._fixed and self.compare([other], _LEAST_SPREAD_GAIN):
             self.choose_scaling()
 
     def climb(self, name: str) -> None:
         ladder = _LADDERS[name]
         while name not in self._fixed:
-            rung = ladder.index(getattr(self.settings, name))
-            if not self.compare([{name: value} for value in ladder[max(rung - 1, 0) : rung + 2]]):
+            now = getattr(self.settings, name)
+            below, above = ladder[: bisect_left(ladder, now)], ladder[bisect_right(ladder, now) :]
+            if not self.compare([{name: value} for value in (*below[-1:], *above[:1])]):
                 return
 
-    def weigh(self, part: int) -> None:
-        weights = self.settings.part_weights
-        options = [(*weights[:part], weight, *weights[part + 1 :]) for weight in _PART_WEIGHTS]
-        self.compare([{"part_weights": option} for option in options if any(option)])
+    def weigh(self, name: str, place: int) -> None:
+        weights = getattr(self.settings, name)
+        options = [(*weights[:place], weight, *weights[place + 1 :]) for weight in _WEIGHTS]
+        self.compare([{name: option} for option in options if any(option)])
 
     def _score(self, settings: Hyperparameters) -> Array:
+        of_columns = Hyperparameters(
+            settings.scaling, settings.standardise, view_weights=settings.view_weights
+        )
         with one_blas_thread(self._narrow):
-            space = self._space(settings.scaling, settings.standardise, settings.shrinkage)
+            space = self._space(of_columns, settings.shrinkage)
         with one_blas_thread():
             points = self._points(settings.description_scaling, settings.part_weights)
             return score_by_class(

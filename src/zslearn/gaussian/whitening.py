@@ -1,45 +1,115 @@
 """The seen classes in coordinates where the shrunk within-class covariance is the identity."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import qr
 
 from zslearn.core.types import Array
-from zslearn.fitting.covariance import Whitener
+from zslearn.fitting.covariance import Scatter, Whitener
 from zslearn.gaussian.descriptions import Descriptions
+from zslearn.gaussian.names import total_variance
+from zslearn.gaussian.settings import Hyperparameters
 from zslearn.gaussian.statistics import Statistics
 
 _LEAST_SPREAD = 1e-17  # squares must not vanish in float32
 _LEAST_RELATIVE_SPREAD = 1e-13
 _MOST_LEVERAGE = 0.999
+_PRIOR_WITHIN, _PRIOR_DEGREES = 0.65, 2  # of the total variance
+_NAME_COVARIANCE, _HALF_TRUSTED_NAMES = 0.2, 10
 
 
 class Columns:
-    """The statistics of `(scaled rows - centre) / spread`. A constant column has infinite spread."""
+    """The statistics of `(scaled rows - centre) / spread`. A constant column has infinite spread.
+
+    The columns' mean variance is 1, shared among the views by their weights. `within` is the part
+    of it that lies within classes.
+    """
 
     def __init__(
-        self, statistics: Statistics, descriptions: Descriptions, scaling: str, standardise: float
+        self, statistics: Statistics, descriptions: Descriptions, settings: Hyperparameters
     ) -> None:
-        moments = statistics.moments[scaling]
-        self.counts, self.centre = statistics.counts, moments.means.mean(0)
-        total = moments.variances
+        self.moments = moments = statistics.moments[settings.scaling]
+        self.names, self.counts, self.centre = (
+            descriptions.names,
+            statistics.counts,
+            moments.means.mean(0),
+        )
+        total, width = moments.variances, len(self.centre)
         varies = total > np.square(_LEAST_SPREAD + _LEAST_RELATIVE_SPREAD * np.abs(self.centre))
-        spread = np.where(varies, total ** (standardise / 2), np.inf)
-        self.spread = spread * (np.sqrt(np.mean(total / spread**2)) or 1)
+        self.spread = np.where(varies, total ** (settings.standardise / 2), np.inf)
+        weights = np.array(settings.view_weights or [1] * len(descriptions.views))
+        for view, share in zip(descriptions.views, weights / weights.sum(), strict=True):
+            found = np.sum(total[view.columns] / self.spread[view.columns] ** 2) or 1
+            self.spread[view.columns] *= np.sqrt(found / (share * width)) if share else np.inf
         scale = (1 / self.spread).astype(np.float32)
         self.means = (moments.means - self.centre).astype(np.float32) * scale
         self.squares = moments.squares * scale * scale
         self.scatter = moments.scatter.rescaled(self.spread)
-        self.draws = statistics.draws(scaling) * scale
+        self.plain_draws = statistics.draws(settings.scaling)
+        self.draws = self.plain_draws * scale
+        degrees, measured = self.scatter.degrees, float(self.scatter.variances.mean())
+        self.within = (degrees * measured + _PRIOR_DEGREES * _PRIOR_WITHIN) / (degrees + _PRIOR_DEGREES)
+
+        priors = self.names.parts if self.names else descriptions.as_wide_as(width)
         self.prior_means = [
-            (part * scale).astype(np.float32) for part in descriptions.as_wide_as(len(scale))
+            ((part - part[: len(self.counts)].mean(0)) * scale).astype(np.float32) for part in priors
         ]
-        # Repeated rows share their weights, which inflates the draws of their class.
-        probed = len(self.draws)
-        wanted = self.squares[:probed].sum(1) / np.maximum(self.counts[:probed] - 1, 1)
-        found = np.vecdot(self.draws, self.draws).mean(1)
-        self.draw_scale = np.sqrt(wanted / np.where(found > 0, found, 1)).astype(np.float32)[:, None]
+        if self.names:  # each part is given the variance that the rows have in its view
+            variance = float((total * scale**2)[self.names.view.columns].sum())
+            for part in self.prior_means:
+                part *= (variance / (total_variance(part) or 1)) ** 0.5
+
+    @cached_property
+    def widened_scatter(self) -> Scatter:
+        """Rows also vary in the directions in which names do, which few rows cannot show."""
+        if not self.names:
+            return self.scatter
+        names = np.mean(self.prior_means, axis=0)
+        weight = _NAME_COVARIANCE * max(self.scatter.degrees, 1) / (len(names) + _HALF_TRUSTED_NAMES)
+        return self.scatter + Scatter.of((names - names.mean(0)) * weight**0.5, 0)
+
+    @cached_property
+    def name_length(self) -> float:
+        """The typical length of a scaled row in the names' view."""
+        assert self.names
+        squares = self.moments.variances + self.centre**2
+        return float(squares[self.names.view.columns].sum() ** 0.5) or 1.0
+
+    @cached_property
+    def name_weights(self) -> Array:
+        """From scaled rows to the names' logits."""
+        assert self.names
+        return self.names.logit_weights(self.name_length)
+
+    @cached_property
+    def name_logits(self) -> Array:
+        """Of the stand-in rows."""
+        return self.stand_in_products(self.name_weights)
+
+    def stand_in_products(self, weights: Array) -> Array:
+        """Scaled stand-in rows times `weights`, of shape (probed classes, rows of each, columns)."""
+        draws = self.plain_draws
+        along = (draws.reshape(-1, draws.shape[2]) @ weights).reshape(*draws.shape[:2], -1)
+        means = (self.moments.means[: len(draws)] @ weights).astype(np.float32)
+        return np.asarray(means[:, None] + self.row_scale[..., None] * twice(along))
+
+    @cached_property
+    def row_scale(self) -> Array:
+        """A class of n rows with mean m has, for each draw e, the stand-in rows `m + row_scale e`.
+
+        That is sqrt((n - 1) / n), of either sign, so they are distributed like its real rows.
+        """
+        probed, each, _ = self.draws.shape
+        return np.outer(np.sqrt(1 - 1 / self.counts[:probed]), np.repeat([1, -1], each)).astype(
+            np.float32
+        )
+
+
+def twice(by_draw: Array) -> Array:
+    """One copy for each sign."""
+    return np.concatenate([by_draw, by_draw], axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +129,7 @@ class Whitened:
 
     @classmethod
     def of(cls, columns: Columns, shrinkage: float) -> "Whitened":
-        whitener = columns.scatter.whitener(shrinkage)
+        whitener = columns.widened_scatter.whitener(shrinkage, columns.within)
 
         def whitened(rows: Array) -> Array:
             flat = whitener(rows.reshape(-1, rows.shape[-1]))
@@ -68,14 +138,10 @@ class Whitened:
         draws = whitened(columns.draws)
         lengths = np.vecdot(draws, draws)
         # Sherman-Morrison, for taking the draw's own outer product out of the scatter.
-        gain = columns.draw_scale / (1 - np.minimum(whitener.row_weight * lengths, _MOST_LEVERAGE))
+        gain = 1 / (1 - np.minimum(whitener.row_weight * lengths, _MOST_LEVERAGE))
+        priors = [whitened(prior) for prior in columns.prior_means]
         return cls(
-            columns,
-            whitener,
-            whitened(columns.means),
-            [whitened(prior) for prior in columns.prior_means],
-            draws * gain[..., None],
-            lengths * gain * columns.draw_scale,
+            columns, whitener, whitened(columns.means), priors, draws * gain[..., None], lengths * gain
         )
 
     @property
@@ -85,7 +151,7 @@ class Whitened:
         return float(self.lengths.mean(1) @ degrees / max(degrees.sum(), 1))
 
     def narrowed(self) -> "Whitened":
-        """Only the span of the means and prior_means, in which every prototype lies."""
+        """Only the span of the means and prior means, in which every prototype lies."""
         spanning = np.vstack([self.means, *self.prior_means])
         if len(spanning) > 0.75 * spanning.shape[1]:
             return self

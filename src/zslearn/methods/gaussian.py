@@ -9,20 +9,23 @@ from typing import Any, Literal, TypeAlias, cast
 import numpy as np
 
 from zslearn.core.classes import ClassTable
-from zslearn.core.errors import InputError
+from zslearn.core.errors import InputError, warn
 from zslearn.core.limits import require_within
 from zslearn.core.threads import is_small, one_blas_thread
 from zslearn.core.types import Array
+from zslearn.data.descriptions import NAME_PART
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.estimators.settings import Positive, Share, Weight
 from zslearn.fitting.calibration import HeldOutScores
 from zslearn.fitting.task import Learned, Task
 from zslearn.gaussian.gathering import gather
 from zslearn.gaussian.model import GaussianModel
+from zslearn.gaussian.names import Names
 from zslearn.gaussian.settings import Hyperparameters
 from zslearn.gaussian.state import GaussianState
-from zslearn.gaussian.statistics import SCALINGS, class_keys
+from zslearn.gaussian.statistics import SCALINGS, Statistics, class_keys, row_scaling
 from zslearn.gaussian.tuning import tune
+from zslearn.model.calibration import Calibration, Outlook
 from zslearn.model.head import Head
 
 Auto: TypeAlias = Literal["auto"]
@@ -34,8 +37,10 @@ _MOST_MEAN_VALUES = 60_000_000
 class Gaussian(ZeroShotClassifier):
     """Gaussian classes whose means a Gaussian process predicts from their descriptions.
 
-    It keeps statistics rather than rows, so learning task by task ends where one fit ends. Each
-    setting left at "auto" is chosen on held-out classes, and reported in `chosen_`.
+    Where one encoder reads both the inputs and the class names it needs no example: the names are
+    its prior, and examples correct them. It keeps statistics rather than rows, so learning task by
+    task ends where one fit ends. Each setting left at "auto" starts at a prior, moves as far as
+    held-out classes justify, and is reported in `chosen_`.
 
     Parameters
     ----------
@@ -61,6 +66,10 @@ class Gaussian(ZeroShotClassifier):
         How strongly a mean of few rows is drawn toward its prediction.
     spread_share : float or "auto"
         The weight of each class's own column variances.
+    name_weight : float or "auto"
+        The weight of the cosine to each class's name, where names and rows share a space.
+    view_weights : sequence of float, or "auto"
+        A weight for each view of a row, such as the vectors of two encoders.
 
     Examples
     --------
@@ -83,34 +92,39 @@ class Gaussian(ZeroShotClassifier):
     levelling: Auto | Share = "auto"
     pull: Auto | Positive = "auto"
     spread_share: Auto | Share = "auto"
+    name_weight: Auto | Weight = "auto"
+    view_weights: Auto | list | tuple = "auto"
 
     name = "gaussian"
     streams = True
+    starts_from_names = True
     needs_descriptions = False
     initial_state = None
 
     def _learn(self, state: GaussianState | None, task: Task) -> GaussianState:
         _require_room(task.table, task.X.shape[1])
-        fixed = self._fixed_settings(task.table)
-        earlier = state.statistics if state else None
-        scalings = list(earlier.moments if earlier else SCALINGS)
-        if self.scaling not in ("auto", *scalings):
-            raise InputError(
-                f"This model kept no statistics for scaling={self.scaling!r}. "
-                f"Use one of {scalings}, or fit it again."
-            )
-        statistics = gather(
-            task.X,
-            task.y,
-            task.weights,
-            task.table,
-            scalings if self.scaling == "auto" else [self.scaling],
-        )
-        if earlier:
-            statistics = earlier + statistics
-        return GaussianState(statistics.anonymised(), tune(statistics, task.table, **fixed))
+        fixed, earlier = self._fixed_settings(task), state.statistics if state else None
+        statistics = earlier
+        if len(task.y):
+            statistics = gather(task, self._scalings(earlier, task))
+            statistics = (earlier + statistics if earlier else statistics).anonymised()
+            repeats = statistics.repeats.sum() - (earlier.repeats.sum() if earlier else 0)
+            if repeats and not task.is_trial:
+                warn(f"{repeats:,} of the examples repeat others, and add no certainty.")
+        return GaussianState(statistics, tune(statistics, task.table, task.views, **fixed), task.views)
+
+    def _calibrated(
+        self, state: GaussianState, table: ClassTable, counts: Array
+    ) -> tuple[Head, Calibration, Outlook | None]:
+        if not state.statistics:
+            return self._head(state, table, counts), Calibration(), None
+        with _model(state, table) as model:
+            calibration = model.calibration() if self.calibrate else Calibration()
+            return model.head(), calibration, model.outlook(calibration.margin)
 
     def _head(self, state: GaussianState, table: ClassTable, counts: Array) -> Head:
+        if not state.statistics and (names := Names.of(table, np.arange(len(table)), state.views)):
+            return names.head(row_scaling("unit", state.views), len(state.views))
         with _model(state, table) as model:
             return model.head()
 
@@ -130,34 +144,63 @@ class Gaussian(ZeroShotClassifier):
     @property
     def means_(self) -> Array:
         """The mean of each class's scaled training rows; NaN for a class with none."""
-        statistics, scaling = self._state.statistics, self._state.settings.scaling
         means = np.full((len(self.classes_), self.n_features_in_), np.nan)
-        keys = class_keys(self.predictor_.classes.names)[self.seen_]
-        means[self.seen_] = statistics.moments[scaling].means[np.searchsorted(statistics.keys, keys)]
+        if statistics := self._state.statistics:
+            places = np.searchsorted(
+                statistics.keys, class_keys(self.predictor_.classes.names)[self.seen_]
+            )
+            means[self.seen_] = statistics.moments[self._state.settings.scaling].means[places]
         return means
 
     @property
     def covariance_(self) -> Array:
         """The pooled within-class covariance of the scaled training rows, before shrinkage."""
-        scatter = self._state.statistics.moments[self._state.settings.scaling].scatter
+        if not (statistics := self._state.statistics):
+            return np.zeros((self.n_features_in_, self.n_features_in_))
+        scatter = statistics.moments[self._state.settings.scaling].scatter
         return scatter.dense / max(scatter.degrees, 1)
 
     @property
     def _state(self) -> GaussianState:
         return cast(GaussianState, self._fit.state)
 
-    def _fixed_settings(self, table: ClassTable) -> dict[str, Any]:
+    def _scalings(self, earlier: Statistics | None, task: Task) -> list[str]:
+        """The row scalings under which to keep statistics."""
+        kept = list(earlier.moments if earlier else SCALINGS)
+        if self.scaling == "auto":  # names are compared with rows by their cosine
+            return ["unit"] if "unit" in kept and any(view.parts for view in task.views) else kept
+        if self.scaling not in kept:
+            raise InputError(
+                f"This model kept no statistics for scaling={self.scaling!r}. "
+                f"Use one of {kept}, or fit it again."
+            )
+        return [self.scaling]
+
+    def _fixed_settings(self, task: Task) -> dict[str, Any]:
         settings = {field.name: getattr(self, field.name) for field in fields(Hyperparameters)}
         fixed = {name: value for name, value in settings.items() if value != "auto"}
         if "part_weights" in fixed:
-            weights = fixed["part_weights"] = tuple(self.part_weights)
-            valid = all(isinstance(weight, Real) and 0 <= float(weight) < np.inf for weight in weights)
-            if not valid or len(weights) != len(table.parts):
-                raise InputError(
-                    "part_weights must hold a number from 0 for each part of the class table: "
-                    f"{[part.name for part in table.parts]}. It is {list(weights)}."
-                )
+            parts, weights = [part.name for part in task.table.parts], list(self.part_weights)
+            if len(weights) == len(parts) - 1 and NAME_PART in parts:
+                weights.insert(parts.index(NAME_PART), 1.0)
+            what = f"each part of the class table: {parts}"
+            fixed["part_weights"] = _checked_weights("part_weights", weights, len(parts), what)
+        if "view_weights" in fixed:
+            views = len(task.views)
+            what = f"each of the {views} views of a row"
+            fixed["view_weights"] = _checked_weights(
+                "view_weights", list(self.view_weights), views, what
+            )
+            if not any(fixed["view_weights"]):
+                raise InputError("view_weights must not all be 0.")
         return fixed
+
+
+def _checked_weights(name: str, weights: list[Any], count: int, what: str) -> tuple[float, ...]:
+    valid = all(isinstance(weight, Real) and 0 <= float(weight) < np.inf for weight in weights)
+    if not valid or len(weights) != count:
+        raise InputError(f"{name} must hold a number from 0 for {what}. It is {weights}.")
+    return tuple(weights)
 
 
 def _require_room(table: ClassTable, width: int) -> None:
@@ -167,7 +210,9 @@ def _require_room(table: ClassTable, width: int) -> None:
 
 @contextmanager
 def _model(state: GaussianState, table: ClassTable) -> Iterator[GaussianModel]:
-    seen, width = state.statistics.moments[state.settings.scaling].means.shape
+    if not state.statistics:
+        raise InputError("This model knows only its classes' names. Teach it some examples first.")
+    width = state.views[-1].stop
     _require_room(table, width)
-    with one_blas_thread(is_small(seen, width)):
-        yield GaussianModel(state.statistics, table, state.settings)
+    with one_blas_thread(is_small(len(state.statistics.keys), width)):
+        yield GaussianModel(state, table)

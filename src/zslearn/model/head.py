@@ -12,24 +12,36 @@ _FOLDABLE_OFFSET = 100.0
 
 @dataclass(frozen=True)
 class RowScaling:
-    """Scaling that needs only the row itself: a signed square root, then unit length."""
+    """Scaling that needs only the row itself: a signed square root, then unit length.
+
+    With `view_starts`, the first columns of several views, each view is given the same length.
+    """
 
     root: bool = False
     unit: bool = False
+    view_starts: tuple[int, ...] = ()
 
     def __call__(self, X: Array) -> Array:
-        rows = self.rooted(X)
+        rows = self.before_unit(X)
         return rows / row_lengths(rows) if self.unit else rows
 
-    def rooted(self, X: Array) -> Array:
+    def before_unit(self, X: Array) -> Array:
         rows = X if X.dtype in (np.float32, np.float64) else X.astype(np.float32)
-        if not self.root:
+        if self.root:
+            rows = _signed_roots(rows)
+        if not self.view_starts:
             return rows
-        if rows.min(initial=0) >= 0:
-            return np.asarray(np.sqrt(rows))
-        roots = np.abs(rows)
-        np.sqrt(roots, out=roots)
-        return np.copysign(roots, rows, out=roots)
+        views, typical = np.split(rows, self.view_starts[1:], axis=1), row_lengths(rows)
+        typical /= len(views) ** 0.5
+        return np.hstack([view * (typical / row_lengths(view)) for view in views])
+
+
+def _signed_roots(rows: Array) -> Array:
+    if rows.min(initial=0) >= 0:
+        return np.asarray(np.sqrt(rows))
+    roots = np.abs(rows)
+    np.sqrt(roots, out=roots)
+    return np.copysign(roots, rows, out=roots)
 
 
 def row_lengths(rows: Array) -> Array:
@@ -74,7 +86,7 @@ class Head:
         (weight, bias), *later = self.layers
         plain = self.centre is None and self.squares is None
         if self.scaling.unit and plain and weight.shape[1] < self.width:
-            rows = self.scaling.rooted(X).astype(np.float32, copy=False)
+            rows = self.scaling.before_unit(X).astype(np.float32, copy=False)
             scores = rows @ weight
             scores /= row_lengths(rows)  # fewer divisions than on the rows
         else:
@@ -103,6 +115,14 @@ class Head:
         squares = None if self.squares is None else self.squares[:, classes]
         return replace(self, layers=(*earlier, (weight[:, classes], bias[classes])), squares=squares)
 
+    def mixed(self, factor: float, weight: Array, bias: Array) -> "Head":
+        """This one-layer head times `factor`, plus `scaled rows @ weight + bias`."""
+        ((own_weight, own_bias),) = self.layers
+        bias = bias if self.centre is None else bias + self.centre @ weight
+        squares = None if self.squares is None else factor * self.squares
+        layer = factor * own_weight + weight, factor * own_bias + bias
+        return replace(self, layers=(layer,), squares=squares)
+
     def shifted(self, offsets: Array) -> "Head":
         """The head whose scores are higher by one offset a class."""
         *earlier, (weight, bias) = self.layers
@@ -118,5 +138,5 @@ class Head:
     @classmethod
     def unpack(cls, fields: Json, arrays: Arrays) -> "Head":
         layers = tuple((arrays[f"weight{i}"], arrays[f"bias{i}"]) for i in range(fields["depth"]))
-        scaling = RowScaling(fields["root"], fields["unit"])
+        scaling = RowScaling(fields["root"], fields["unit"], tuple(fields.get("view_starts", ())))
         return cls(layers, scaling, arrays.get("centre"), arrays.get("squares"))

@@ -1,6 +1,7 @@
 """A predictor as an ONNX graph."""
 
 import json
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from zslearn.core.files import PathLike, replacing
 from zslearn.core.limits import require_within
 from zslearn.model.explain import as_predictor
 from zslearn.model.head import Head
+from zslearn.model.multi_label import MultiLabelPredictor
 from zslearn.model.predictor import Among
 
 _OPSET, _IR_VERSION = 18, 8
@@ -23,7 +25,8 @@ def export_onnx(model: Any, path: PathLike, among: Among = "all") -> None:
 
     The input is `features` (rows x width, float32; float64 for a model whose columns sit far from
     zero). The outputs are `label`, and `probabilities` and `scores` with a column a class. The
-    metadata lists those classes and names the encoder, which is not part of the graph.
+    metadata lists those classes and names the encoder, which is not part of the graph. For a
+    multi-label model each label has its own probability, and `label` is the likeliest.
 
     Parameters
     ----------
@@ -50,7 +53,10 @@ def export_onnx(model: Any, path: PathLike, among: Among = "all") -> None:
     real = _input_type(head, temperature)
     scores = graph.add("Identity", _scores(graph, head, real), name="scores")
     logits = graph.add("Div", scores, np.float32(temperature))
-    graph.add("Softmax", logits, axis=1, name="probabilities")
+    if isinstance(predictor, MultiLabelPredictor):
+        graph.add("Sigmoid", logits, name="probabilities")
+    else:
+        graph.add("Softmax", logits, axis=1, name="probabilities")
     labels = labels.astype(np.int64 if labels.dtype.kind in "iu" else object)
     graph.add("Gather", labels, graph.add("ArgMax", scores, axis=1, keepdims=0), name="label")
 
@@ -116,9 +122,12 @@ def _scores(graph: _Graph, head: Head, real: type[np.floating]) -> str:
     rows = "features"
     if head.scaling.root:
         rows = graph.add("Mul", graph.add("Sign", rows), graph.add("Sqrt", graph.add("Abs", rows)))
+    if starts := head.scaling.view_starts:
+        cuts = (np.array([[start], [stop], [1]]) for start, stop in pairwise((*starts, head.width)))
+        views = (_unit(graph, graph.add("Slice", rows, *cut), real) for cut in cuts)
+        rows = graph.add("Concat", *views, axis=1)
     if head.scaling.unit:
-        lengths = graph.add("Sqrt", graph.add("ReduceSumSquare", rows, np.array([1])))
-        rows = graph.add("Div", rows, graph.add("Max", lengths, np.finfo(real).tiny))
+        rows = _unit(graph, rows, real)
     if head.centre is not None:
         rows = graph.as_float32(graph.add("Sub", rows, head.centre.astype(real)))
     first, *later = head.layers
@@ -128,6 +137,11 @@ def _scores(graph: _Graph, head: Head, real: type[np.floating]) -> str:
     for layer in later:
         scores = graph.add("Gemm", graph.add("Relu", scores), *layer)
     return scores
+
+
+def _unit(graph: _Graph, rows: str, real: type[np.floating]) -> str:
+    lengths = graph.add("Sqrt", graph.add("ReduceSumSquare", rows, np.array([1])))
+    return graph.add("Div", rows, graph.add("Max", lengths, np.finfo(real).tiny))
 
 
 def _input_type(head: Head, temperature: float) -> type[np.floating]:

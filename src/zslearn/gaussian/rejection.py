@@ -1,0 +1,57 @@
+"""How familiar a row is: its cosine to the nearest class, over what that class's own rows reach."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from zslearn.core.types import Array
+from zslearn.fitting.calibration import quantiles
+from zslearn.fitting.class_statistics import padded
+from zslearn.gaussian.whitening import Columns
+
+_NAME_ROWS = 2.0
+_PRIOR_ROWS, _PRIOR_SPREAD, _PRIOR_POINTS = 2.0, 0.25, 100
+_LEAST_COSINE = 0.05
+_TINY = 1e-12
+
+
+def familiarity(columns: Columns) -> tuple[Array, list[float]]:
+    """Weights on scaled rows, of shape (width, classes), and quantiles of held-out rows' best score.
+
+    A class points along the sum of its rows and its name. The cosine to expect rises with the rows
+    in that sum, so dividing by it lets one threshold serve seen and unseen classes.
+    """
+    assert columns.names
+    names, seen, probed = columns.names.vectors, len(columns.counts), len(columns.draws)
+    counts, variance = padded(columns.counts, len(names)), float(columns.moments.variances.sum())
+    length = (variance + float(columns.centre @ columns.centre)) ** 0.5 or 1.0
+    means = columns.moments.means / length
+    to_name = max(float(np.vecdot(means, names[:seen]).mean()), _LEAST_COSINE)
+    to_row = max(1 - columns.within * variance / length**2, _LEAST_COSINE)
+
+    def expected(n: Array) -> Array:
+        squared = n + n * (n - 1) * to_row + 2 * n * _NAME_ROWS * to_name + _NAME_ROWS**2
+        return np.asarray((n * to_row + _NAME_ROWS * to_name) / np.sqrt(squared))
+
+    sums = padded(means, len(names)) * counts[:, None] + _NAME_ROWS * names
+    squares = np.vecdot(sums, sums)
+    divisors = np.sqrt(squares + _TINY) * expected(counts)
+    weights = (sums.T / (divisors * length)).astype(np.float32)
+
+    # Each stand-in row is scored twice: left out of its class, and as if the class had no rows.
+    own, n = np.arange(probed), counts[:probed, None]
+    scores = columns.stand_in_products(weights)
+    products = scores[own, :, own] * divisors[own, None]
+    left_out = (products - 1) / np.sqrt(np.maximum(squares[own, None] - 2 * products + 1, _TINY))
+    by_name = columns.stand_in_products(names[own].T / length)[own, :, own]
+    scores[own, :, own] = -np.inf
+    best = np.maximum([left_out / expected(n - 1), by_name / to_name], scores.max(2))
+    shares = np.array([seen, len(names) - seen])[:, None, None] / len(names)
+
+    # Few rows say little of a tail, so a few imagined ones join them.
+    imagined = np.average(best.mean((1, 2)), weights=shares.ravel()) + _PRIOR_SPREAD * ndtri(
+        (np.arange(_PRIOR_POINTS) + 0.5) / _PRIOR_POINTS
+    )
+    worth = np.broadcast_to(shares * n.sum() / best[0].size, best.shape)
+    return weights, quantiles(
+        np.append(best, imagined), np.append(worth, np.full(_PRIOR_POINTS, _PRIOR_ROWS / _PRIOR_POINTS))
+    )
