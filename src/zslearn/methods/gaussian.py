@@ -10,7 +10,7 @@ import numpy as np
 
 from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError, warn
-from zslearn.core.limits import require_within
+from zslearn.core.limits import require_room
 from zslearn.core.threads import is_small, one_blas_thread
 from zslearn.core.types import Array
 from zslearn.data.descriptions import NAME_PART
@@ -29,8 +29,6 @@ from zslearn.model.calibration import Calibration, Outlook
 from zslearn.model.head import Head
 
 Auto: TypeAlias = Literal["auto"]
-
-_MOST_MEAN_VALUES = 60_000_000
 
 
 @dataclass(eq=False, repr=False)
@@ -102,7 +100,7 @@ class Gaussian(ZeroShotClassifier):
     initial_state = None
 
     def _learn(self, state: GaussianState | None, task: Task) -> GaussianState:
-        _require_room(task.table, task.X.shape[1])
+        require_room(len(task.table), task.X.shape[1])
         fixed, earlier = self._fixed_settings(task), state.statistics if state else None
         statistics = earlier
         if len(task.y):
@@ -203,16 +201,11 @@ def _checked_weights(name: str, weights: list[Any], count: int, what: str) -> tu
     return tuple(weights)
 
 
-def _require_room(table: ClassTable, width: int) -> None:
-    remedy = "Reduce the features, e.g. by PCA, or split the classes among several models."
-    require_within(len(table) * width, _MOST_MEAN_VALUES, "classes x feature columns", remedy)
-
-
 @contextmanager
 def _model(state: GaussianState, table: ClassTable) -> Iterator[GaussianModel]:
     if not state.statistics:
         raise InputError("This model knows only its classes' names. Teach it some examples first.")
     width = state.views[-1].stop
-    _require_room(table, width)
+    require_room(len(table), width)
     with one_blas_thread(is_small(len(state.statistics.keys), width)):
         yield GaussianModel(state, table)
