@@ -11,6 +11,7 @@ from typing import ClassVar
 
 import numpy as np
 import torch
+from sklearn.base import clone
 
 from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError
@@ -26,6 +27,7 @@ from zslearn.fitting.memory import KEEPS_ROWS, Memory, StoredRows
 from zslearn.fitting.scaling import Scalers, ScalingSettings
 from zslearn.fitting.task import Learned, Task
 from zslearn.fitting.validation import HoldoutFit, Scorer
+from zslearn.model.calibration import Calibration, Outlook
 from zslearn.model.head import Head
 from zslearn.nn.adam import AdamSettings
 from zslearn.nn.batch import Rows
@@ -167,9 +169,15 @@ class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
         )
 
     def _evidence(self, state: NeuralState, table: ClassTable, counts: Array) -> HeldOutScores | None:
-        if state.blend and state.network_share == 0:
-            return state.blend.method._evidence(state.blend.state, table, counts)
         return state.held_out
+
+    def _calibrated(
+        self, state: NeuralState, table: ClassTable, counts: Array
+    ) -> tuple[Head, Calibration, Outlook | None]:
+        if state.blend and state.network_share == 0:
+            closed: ZeroShotClassifier = clone(state.blend.method).set_params(calibrate=self.calibrate)
+            return closed._calibrated(state.blend.state, table, counts)
+        return super()._calibrated(state, table, counts)
 
     def _unpack(self, learned: Learned) -> NeuralState:
         return NeuralState.unpack(learned, self._blend())
