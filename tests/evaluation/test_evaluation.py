@@ -124,7 +124,7 @@ def test_comparisons_are_paired_and_refuse_other_draws():
     ("changes", "options", "message"),
     [
         ({}, {"shots": -1}, "shots must be"),
-        ({}, {"shots": 0}, "ridge with 0 shots: it cannot start from names"),
+        ({}, {"shots": 0}, "ridge with 0 shots: cannot start from names"),
         ({}, {"shuffle_tasks": True}, "no tasks to shuffle"),
         ({}, {"tune": {"penalti": [1]}}, "'penalti' to tune"),
         ({}, {"tune": {"penalty": [1, "high"]}}, "penalty must be"),

@@ -121,6 +121,18 @@ def test_no_shots_is_the_names_alone(data):
     assert tables_of([result])[0].rows[0]["Shots"] == "0"
 
 
+@pytest.mark.parametrize("shots", [0, 5])
+def test_the_gaussian_s_forecasts_are_reported_as_what_they_are(shots):
+    model = zs.Gaussian(DATA.classes, shared_space=True, random_state=0)
+    result = zs.evaluate(model, DATA, shots=shots)
+    if shots:
+        outlook = model.fit(DATA.train.take(result.runs[0]["draw"]["train_rows"])).outlook_
+        assert result.expected_accuracy == approx(100 * outlook.overall.accuracy)
+        assert result.expected_zsl == approx(100 * outlook.accuracy)
+    else:
+        assert np.isnan([result.expected_zsl, result.expected_accuracy]).all() and result.zsl > 25
+
+
 def test_seeds_that_all_agree_make_no_difference_look_certain():
     results = zs.sweep(NearestMean(), DATA, shots=0, seeds=2, unlabelled=[None, "test"])
     (row,) = tables_of(results)[2].rows
@@ -132,7 +144,7 @@ def test_methods_that_cannot_apply_are_left_out_and_named():
         results = zs.sweep([zs.Cosine(), zs.GDA(), Ridge(), NearestMean()], DATA, shots=[0, 1])
     assert [(r.label, r.shots) for r in results] == [("nearest", 0), ("ridge", 1), ("nearest", 1)]
     messages = " ".join(str(warning.message) for warning in caught)
-    assert "cosine, gda: it needs the class names" in messages and "ridge with 0 shots" in messages
+    assert "cosine, gda: needs the class names" in messages and "ridge with 0 shots" in messages
 
 
 def test_the_budget_curve_equals_a_plain_loop(fits, tmp_path):

@@ -27,6 +27,8 @@ from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.evaluation.details import class_details, thinned
 from zslearn.evaluation.draws import Draw, Use
 from zslearn.evaluation.estimates import influences
+from zslearn.evaluation.results import EXPECTED
+from zslearn.model.calibration import Outlook
 from zslearn.model.predictor import Predictor
 
 
@@ -40,11 +42,9 @@ def run_standard(model: ZeroShotClassifier, draw: Draw, use: Use | None) -> Json
         balanced = {"class_shares": dict.fromkeys(model.classes_[~model.seen_].tolist(), 1.0)}
         other = fit_on(clone(model).set_params(**known_to(model, balanced)), draw, draw.test[unseen])
         among_unseen = other.predictor_.classes.rows(other.predict(test, "unseen"))
-    expected = model.outlook_
     return {
         **score(model.predictor_, test, among_unseen),
-        "expected_zsl": 100 * expected.accuracy if expected else None,
-        "expected_chance": 100 * expected.chance if expected else None,
+        **_expected(model.outlook_),
         "fit_seconds": cost["seconds"],
         "fit_cpu_seconds": cost["cpu_seconds"],
         "stored_bytes": model.stored_bytes_,
@@ -153,6 +153,17 @@ def timed() -> Iterator[dict[str, float]]:
     wall, cpu = time.perf_counter(), time.process_time()
     yield cost
     cost.update(seconds=time.perf_counter() - wall, cpu_seconds=time.process_time() - cpu)
+
+
+def _expected(outlook: Outlook | None) -> Json:
+    """The model's own forecasts. With no class held out, it has none of ZSL."""
+    shares = {}
+    if outlook:
+        own = {"accuracy": outlook.overall, "seen": outlook.seen, "unseen": outlook.unseen}
+        shares = {name: estimate.accuracy for name, estimate in own.items() if estimate}
+        if outlook.held_out_classes:
+            shares |= {"zsl": outlook.accuracy, "chance": outlook.chance}
+    return {key: 100 * shares.get(key.removeprefix("expected_"), np.nan) for key in EXPECTED}
 
 
 def _best_of_sides(predictor: Predictor, X: Array) -> tuple[Array, ...]:

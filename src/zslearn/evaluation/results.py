@@ -23,7 +23,8 @@ CONTINUAL = {
     "forgetting": "Forgetting",
     "bwt": "BWT",
 }
-_DIAGNOSTICS = ("h_hindsight", "ece_seen", "ece_unseen", "chance", "expected_zsl", "expected_chance")
+EXPECTED = ("expected_zsl", "expected_chance", "expected_accuracy", "expected_seen", "expected_unseen")
+_DIAGNOSTICS = ("h_hindsight", "ece_seen", "ece_unseen", "chance", *EXPECTED)
 _COSTS = ("fit_seconds", "fit_cpu_seconds", "stored_bytes")
 
 _BLEND_MARK = "blended with gaussian"

@@ -67,12 +67,12 @@ class Trial:
         model = self.model
         views = views_of(train.X.shape[1], train.encoder, self.table, model.shared_space)
         if model.needs_descriptions and not self.table.is_described:
-            return "it needs class descriptions"
+            return "needs class descriptions"
         if self.shots == 0 and not model.starts_from_names:
-            return "it cannot start from names alone"
+            return "cannot start from names alone"
         if (self.shots == 0 or model.needs_names) and not any(v.parts for v in views):
             return (
-                "it needs the class names in the rows' space, so give texts or photos, or set "
+                "needs the class names in the rows' space, so give texts or photos, or set "
                 "shared_space=True if your own vectors do share one"
             )
         return None

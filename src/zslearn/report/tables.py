@@ -198,6 +198,7 @@ def _diagnostics(results: Sequence[Result]) -> Table:
         "Chance": "chance",
         "Expected ZSL": "expected_zsl",
         "Its chance": "expected_chance",
+        "Expected All": "expected_accuracy",
         "H in hindsight": "h_hindsight",
         "ECE seen": "ece_seen",
         "ECE unseen": "ece_unseen",
@@ -215,8 +216,9 @@ def _diagnostics(results: Sequence[Result]) -> Table:
         "Diagnostics",
         rows,
         "Chance is for ZSL. Expected ZSL is the model's own forecast, from classes it held out in "
-        "training, beside chance among those. H in hindsight picks the seen margin on the test rows: "
-        "it is a check on calibration, never a result. ECE is the gap between confidence and accuracy.",
+        "training, beside chance among those; Expected All is its forecast of All. H in hindsight "
+        "picks the seen margin on the test rows: it is a check on calibration, never a result. ECE is "
+        "the gap between confidence and accuracy.",
     )
 
 
