@@ -39,6 +39,7 @@ nav:
       - tutorials/photos.md
       - tutorials/vectors.md
   - How to:
+      - predict.md
       - editing.md
       - multi-label.md
       - score.md
