@@ -39,7 +39,7 @@ def prepared(tmp_path_factory, encoders):  # noqa: F811
     np.save(folder / "rows.npy", DATA.test.X)
     return folder, {
         "vectors": zs.Gaussian(DATA.classes, random_state=0).fit(DATA.train),
-        "texts": zs.Gaussian(encoder=encoders["text"]).fit(
+        "texts": zs.GDA(encoder=encoders["text"]).fit(
             replace(
                 zs.encode_texts(TEXTS, encoders["text"], cache=False),
                 y=LABELS,

@@ -44,7 +44,7 @@ def test_a_moved_folder_is_read_as_the_model_read_it(text_encoder, tmp_path):
 def test_files_hold_no_path_and_still_find_the_folder(text_encoder, tmp_path, monkeypatch, joined):
     encoder = f"{text_encoder}+{text_encoder}" if joined else text_encoder
     texts, labels = ["aaa", "aab", "zzz", "zzy"], ["first", "first", "last", "last"]
-    model = zs.Gaussian(encoder=encoder).fit(texts, labels)
+    model = zs.GDA(encoder=encoder).fit(texts, labels)
     model.save(tmp_path / "model.zsl")
     zs.write_examples(zs.encode_texts(texts, encoder), tmp_path / "vectors.npz")
     with np.load(tmp_path / "vectors.npz") as arrays:

@@ -25,7 +25,7 @@ def multilingual(tmp_path, text_encoder, monkeypatch):
 
 
 def test_a_fit_takes_the_multilingual_encoder_where_it_is_needed(multilingual):
-    model = zs.Gaussian().fit(RUSSIAN, LABELS)
+    model = zs.GDA().fit(RUSSIAN, LABELS)
     assert model.encoder_.name == multilingual and model.predict(RUSSIAN).tolist() == LABELS
     assert zs.Gaussian().fit(TEXTS, LABELS).encoder_.name != multilingual
     one_foreign_class = zs.Gaussian().fit(TEXTS * 50 + RUSSIAN[:1], LABELS * 50 + ["rare"])
@@ -55,7 +55,7 @@ def test_an_unreadable_example_is_not_learned_and_loses_no_class(text_encoder):
 
 
 def test_an_unreadable_text_gets_no_label(text_encoder):
-    predictor, asked = zs.Gaussian(encoder=text_encoder).fit(TEXTS, LABELS).predictor_, ["aaa", THAI]
+    predictor, asked = zs.GDA(encoder=text_encoder).fit(TEXTS, LABELS).predictor_, ["aaa", THAI]
     with pytest.warns(zs.ZslearnWarning, match="Thai"):
         assert predictor.predict(asked).tolist() == ["first", zs.NONE_OF_THESE]
     names, probabilities = predictor.predict_top(predictor.examples(asked), 2)
