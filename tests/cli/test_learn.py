@@ -4,23 +4,15 @@ import numpy as np
 import pytest
 from command_line import zslearn
 from PIL import Image
+from scratch_files import own_folder, pictures, saved  # noqa: F401
 from stand_in_encoder import stand_in_encoder, vector_of  # noqa: F401
 from synthetic import make_dataset
 
 import zslearn as zs
+from zslearn.model.drift import drift
 
 ANIMALS = ("zebra", "otter", "tiger")
 DATA = make_dataset(seen=8, unseen=3, rows=6, width=6, attributes=3)
-
-
-@pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def saved(content, name="table.csv"):
-    Path(name).write_text(content)
-    return name
 
 
 @pytest.fixture
@@ -73,3 +65,32 @@ def test_a_bad_feature_is_traced_to_its_source():
             zs.Gaussian(DATA.classes),
             zs.Dataset(DATA.classes, DATA.train, zs.Examples(X, DATA.train.y)),
         )
+
+
+@pytest.fixture
+def grades():
+    np.savez("rows.npz", X=DATA.train.X[:4], y=["A", "A", "B", "B"])
+    zslearn("fit", "rows.npz", "--classes", saved("class,mass\nA,2 kg\nB,5 kg\n"), "--out", "m.zsl")
+
+
+def test_learn_says_what_it_added_and_replaced(grades):
+    report = zslearn("learn", "m.zsl", "--classes", saved("class,mass\nA-,3 kg\nb,6 kg\nA,2 kg\n"))
+    assert "Added classes 1: 'A-' Replaced descriptions 1: 'B'" in " ".join(report.split())
+    assert zs.load_predictor("m.zsl").classes.vectors.ravel().tolist() == [2, 3, 6]
+
+
+@pytest.mark.parametrize("cell", ["400 g", "1-2 lb", "5%"])
+def test_another_unit_is_refused(grades, cell):
+    assert "in 'kg'" in zslearn(
+        "learn", "m.zsl", "--classes", saved(f"class,mass\nC,{cell}\n"), status=2
+    )
+
+
+def test_an_undescribed_label_does_not_make_the_others_unseen(grades):
+    np.savez("rows.npz", X=DATA.train.X[:1], y=["C"])
+    assert "no examples" not in zslearn("learn", "m.zsl", "rows.npz", status=2)
+
+
+def test_rows_of_another_scale_are_pointed_out_after_learn(grades):
+    zslearn("learn", "m.zsl", "--classes", saved("class,mass\nC,3\n"))
+    assert "same extractor" in drift(zs.load_predictor("m.zsl"), 100 * DATA.train.X[:4])

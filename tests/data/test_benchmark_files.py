@@ -153,3 +153,8 @@ def test_the_original_tables_match_the_splits_files_by_name(real_data, folder, m
     assert original.attributes == splits.attributes
     directions = original.vectors / np.linalg.norm(original.vectors, axis=1, keepdims=True)
     np.testing.assert_allclose(directions, splits.vectors, atol=1e-3)
+
+
+def test_unseen_test_rows_of_a_seen_class_are_reported(tmp_path):
+    benchmark(tmp_path, test_seen_loc=np.uint16([2]), test_unseen_loc=np.uint16([4, 5]))
+    assert "not zero-shot for '002.b'" in zs.check_dataset(tmp_path).warnings[0]

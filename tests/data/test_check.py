@@ -97,7 +97,7 @@ def test_a_blank_table_fits_its_data_and_replaces_nothing(folder, name):
     ("table", "hint"),
     [
         ("attribute,cat,dog\nsize,1,2\nlegs,4,3\n", "needs a row for each"),
-        ("label,animal,size\n0,cat,1\n1,dog,2\n", "--name-column"),
+        ("label,animal,size\na,cat,1\nb,dog,2\nc,dog,3\n", "--name-column"),
     ],
 )
 def test_a_table_that_matches_no_label_gets_a_hint(folder, table, hint):
@@ -111,3 +111,9 @@ def test_a_class_listed_under_two_spellings_is_pointed_out(folder):
     assert "'fox', 'Fox' are spelt almost alike" in "".join(
         zs.check_dataset("a.csv", "classes.csv").warnings
     )
+
+
+def test_a_table_too_large_to_fit_is_a_problem(folder, monkeypatch):
+    monkeypatch.setattr("zslearn.core.limits.MAX_MEAN_VALUES", 7)
+    np.savez("a.npz", X=np.eye(2), y=["cat", "dog"])
+    assert "past the limit" in zs.check_dataset("a.npz", "classes.csv").problems[0]

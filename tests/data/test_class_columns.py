@@ -1,19 +1,13 @@
+import json
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from scratch_files import own_folder, pictures, saved  # noqa: F401
 from stand_in_encoder import stand_in_encoder, vector_of  # noqa: F401
 
 import zslearn as zs
-
-
-@pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def saved(content, name="table.csv"):
-    Path(name).write_text(content)
-    return name
 
 
 def test_more_classes_are_not_named_by_a_column_that_describes_them():
@@ -44,3 +38,30 @@ def test_slips_of_the_finger_are_pointed_out():
         zs.read_classes(saved("class,home\na,forest\nb,forest\nc,forrest\n"))
     with pytest.warns(zs.ZslearnWarning, match="'zebra', 'Zebra' are spelt almost alike"):
         zs.read_classes(saved("class,legs\nzebra,4\nZebra,5\n"))
+
+
+SENTENCES = {"cat": ["it purrs; softly", "it hunts"], "hen": ["it lays"]}
+
+
+@pytest.mark.parametrize("form", ["dict", "a.json", "a.parquet"])
+def test_a_list_of_sentences_is_averaged(form):
+    saved(json.dumps(SENTENCES), "a.json")
+    pd.DataFrame({"class": list(SENTENCES), "prompts": list(SENTENCES.values())}).to_parquet(
+        "a.parquet"
+    )
+    table = zs.read_classes(SENTENCES if form == "dict" else form)
+    means = [np.mean(list(map(vector_of, texts)), axis=0) for texts in SENTENCES.values()]
+    np.testing.assert_allclose(table.vectors, means)
+
+
+def test_words_that_no_classes_share_are_no_categories():
+    table = zs.read_classes(saved("id,name\n0,cooking\n1,cycling\n"), name_column="id")
+    assert table.vectors.tolist() == [vector_of("cooking"), vector_of("cycling")]
+
+
+def test_names_taken_from_another_folder_are_announced():
+    saved("cat\nhen\n", "classes.txt")
+    Path("a/b").mkdir(parents=True)
+    np.save("a/b/matrix.npy", np.eye(2))
+    with pytest.warns(zs.ZslearnWarning, match=r"names come from .*classes\.txt"):
+        zs.read_classes("a/b/matrix.npy")

@@ -172,7 +172,9 @@ def test_table_shards_are_joined_by_column_name(tmp_path):
 
 def test_written_vectors_read_back_whole(tmp_path):
     ids = np.array([f"text {row}" for row in range(40)], dtype=object)
-    zs.write_examples(zs.Examples(X, Y, ids, TEXT_ENCODER, ("a", "b", "c")), tmp_path / "a.npz")
+    zs.write_examples(
+        zs.Examples(X, Y, ids, TEXT_ENCODER, ("a", "b", "c")), tmp_path / "a.npz", keep_texts=True
+    )
     back = zs.read_examples(tmp_path / "a.npz")
     assert (back.encoder, back.columns) == (TEXT_ENCODER, ("a", "b", "c"))
     assert (back.X.tolist(), back.y.tolist(), back.ids.tolist()) == (

@@ -1,25 +1,15 @@
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pytest
 from command_line import zslearn
+from scratch_files import own_folder, pictures, saved  # noqa: F401
 from stand_in_encoder import stand_in_encoder, vector_of  # noqa: F401
 
 import zslearn as zs
 
 ANIMALS = ("zebra", "otter", "tiger")
 SENTENCES = "zebra,a wild horse with stripes\notter,a sleek swimmer in rivers\ntiger,a big orange cat\n"
-
-
-@pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def saved(content, name="table.csv"):
-    Path(name).write_text(content)
-    return name
 
 
 def test_a_plain_header_needs_no_warning():

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from zslearn.cli.inputs import PATH, dataset_options, load_dataset
+from zslearn.cli.inputs import PATH, dataset_options, keep_texts_option, load_dataset
 from zslearn.cli.outputs import require_output
 from zslearn.core.errors import InputError
 from zslearn.model.file import load_predictor
@@ -17,7 +17,8 @@ from zslearn.model.file import load_predictor
 @click.option(
     "--out", type=PATH, required=True, help="A .onnx file for a model; a folder for a data set."
 )
-def command(data: tuple[Path, ...], out: Path, **reading: Any) -> None:
+@keep_texts_option
+def command(data: tuple[Path, ...], out: Path, keep_texts: bool, **reading: Any) -> None:
     """Write a data set as xlsa17 files, or a model as ONNX.
 
     \b
@@ -42,5 +43,5 @@ def command(data: tuple[Path, ...], out: Path, **reading: Any) -> None:
     if out.is_dir():
         for name in (FEATURES_FILE, SPLITS_FILE):
             require_output(out / name, [data, *reading.values()])
-    for path in write_xlsa17(load_dataset(data, **reading), out):
+    for path in write_xlsa17(load_dataset(data, **reading), out, keep_texts=keep_texts):
         click.echo(f"Saved {path}")

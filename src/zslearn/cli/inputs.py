@@ -44,7 +44,7 @@ column_options = together(
 """Adds keywords of `read_examples` that say how to read a table of examples."""
 
 example_options = together(
-    click.option("--labels", type=PATH, help="The labels of examples that have none, one a row."),
+    click.option("--labels", type=PATH, help="A file of labels, by file name, by id or in order."),
     column_options,
 )
 """`column_options` and `labels`."""
@@ -58,8 +58,15 @@ name_column_option = together(
         metavar="NAME",
         help="A column of the class table to leave out. May be repeated.",
     ),
+    click.option(
+        "--first-label", type=int, help="The number that labels use for the first class: 0 or 1."
+    ),
 )
 """Adds keywords of `read_classes`."""
+
+keep_texts_option = click.option(
+    "--keep-texts", is_flag=True, help="Write the texts too, beside their vectors."
+)
 
 unlabelled_option = click.option(
     "--unlabelled",

@@ -86,13 +86,16 @@ class _Reader:
             return [path]
         with naming(path):
             files = [file for file, _ in data_files(path)]
+        if suffixes.of(files[0]) in suffixes.DOCUMENTS:  # read together, each file is one text
+            return [path]
         copies = self.request.copy_to and self.request.copy_to.resolve()
         if copies and path.resolve() in copies.parents:  # an earlier run's copies are no inputs
             return [file for file in files if copies not in file.resolve().parents]
         return files
 
     def file(self, path: Path) -> Source:
-        found = find_examples([path], self.layout, None, self.encoder)
+        layout = replace(self.layout, keep_missing_images=self.request.skip_unreadable)
+        found = find_examples([path], layout, None, self.encoder)
         if not self.request.keep_columns or suffixes.of(path) not in suffixes.TABLES:
             return Source(str(path), found)
         columns = _own_columns(path, self.layout)

@@ -20,7 +20,7 @@ from zslearn.core.problems import summed
 from zslearn.core.progress import progress
 from zslearn.core.types import Array
 from zslearn.data.datasets import FoundDataset, find_dataset
-from zslearn.data.descriptions import NAME_PART
+from zslearn.data.descriptions import NAME_PART, Descriptions
 from zslearn.data.examples import Source
 from zslearn.data.labels import label_counts
 from zslearn.encoders.inputs import Found, Unencoded
@@ -84,6 +84,8 @@ def check_dataset(
     unseen = [name for name in table.names if name not in seen] if table and seen else []
     if table:
         notes += _description_warnings(table, np.array([name in seen for name in table.names]))
+        if unseen and len(seen) < FEWEST_CLASSES_TO_HOLD_OUT and not _names_count(found):
+            notes.append(f"With examples of only {len(seen)} of the classes, transfer will be weak.")
         if tested and (untested := [name for name in table.names if name not in tested]):
             notes.append(f"These classes have no test examples, so no score: {listing(untested)}.")
     if isinstance(found.train, Examples):
@@ -99,8 +101,16 @@ def account(found: FoundDataset) -> dict[str, str]:
     lines = {title: _summary(part) for title, part in parts.items() if part is not None} | found.notes
     if table := found.outline:
         described = "; ".join(map(partial(_part_summary, table), table.parts, table.part_slices))
+        described += "; their names" * (_names_count(found) and "their names" not in described)
         lines |= {"Classes": f"{len(table):,}", "Described by": described}
     return lines
+
+
+def _names_count(found: FoundDataset) -> bool:
+    """Whether the encoder of the inputs will read the class names, as that of texts does."""
+    inputs, table = found.train or found.unlabelled, found.outline
+    is_text = isinstance(inputs, Unencoded) and inputs.kind == "text"
+    return bool(is_text and table and Descriptions(list(table.names), []).has_worded_names)
 
 
 def write_blank_classes(names: list[str], path: PathLike) -> None:
@@ -173,6 +183,4 @@ def _description_warnings(table: ClassTable, seen: Array) -> list[str]:
                 "These attributes vary only among classes with no examples, so what they mean "
                 f"cannot be learned: {listing(names[unlearnable])}."
             )
-        if seen.sum() < FEWEST_CLASSES_TO_HOLD_OUT:
-            notes.append(f"With examples of only {seen.sum()} of the classes, transfer will be weak.")
     return notes

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from difflib import get_close_matches
 
 import numpy as np
@@ -12,12 +13,13 @@ from zslearn.core.errors import InputError, listing, warn
 from zslearn.core.limits import MAX_CLASSES, require_within
 from zslearn.core.problems import refuse
 from zslearn.core.types import Array
-from zslearn.data.class_names import find_names, name_problems
+from zslearn.data.class_codes import all_digits, counted_codes
+from zslearn.data.class_names import find_names, is_numbering, name_problems
 from zslearn.data.descriptions import NAME_PART, Block, Descriptions
 from zslearn.data.layout import Layout, as_list
 from zslearn.data.name_lists import ATTRIBUTE_LISTS, names_beside
 from zslearn.tables import headers
-from zslearn.tables.cells import keyword
+from zslearn.tables.cells import keyword, usual_kind
 from zslearn.tables.column import Column
 from zslearn.tables.table import Table, called
 
@@ -35,16 +37,22 @@ def describe(table: Table, layout: Layout, like: ClassTable | None, labels: list
     ignored = set(map(table.named, as_list(layout.ignore_class_columns)))
     taken = {table.get(part.name) for part in (like.parts if like else ()) if part.name != NAME_PART}
     free = [column for column in table.columns if column not in ignored and column not in taken]
-    naming, names = find_names(table, layout.name_column, free or table.columns)
-    others = [column for column in table.columns if column is not naming]
+    option = layout.name_column
+    if like and all_digits(like.names):  # such a model goes on answering in numbers
+        option = option or next((c.name for c in free[:1] if c.key == "id" and is_numbering(c)), None)
+    own = [label for label in labels if not like or like.find(label) is None]
+    naming, coding, names, codes = find_names(table, option, free or table.columns, own)
+    others = [column for column in table.columns if column not in (naming, coding)]
     columns = [c if c in taken else c.with_midpoints() for c in others if c not in ignored]
     reader = _Reader(table, names, columns)
-    descriptions = reader.as_found() if like is None else reader.like(like)
+    refuse(table.path, [p for c in (naming, *reader.describing) if c for p in c.error_problems()])
+    found = reader.as_found() if like is None else reader.like(like)
     refuse(table.path, name_problems(table, names) + reader.problems)
-    note_columns(
-        "Class columns", name=[naming], unused=[c for c in others if c.name not in reader.used]
-    )
-    return descriptions
+    unused = [column for column in others if column.name not in reader.used]
+    note_columns("Class columns", name=[naming], code=[coding], unused=unused)
+    if layout.first_label is not None or not (codes or like):
+        codes = counted_codes(names, labels, layout.first_label, not reader.describing)
+    return replace(found, codes=codes)
 
 
 class _Reader:
@@ -66,6 +74,9 @@ class _Reader:
                 blocks.append(self._attributes(name, [column]))
             elif len(self.names) > 1 and len(set(map(keyword, column.texts()))) == 1:
                 continue
+            elif usual_kind(column.sample) == "date":
+                remedy = "Write such dates as numbers, or leave them out with --ignore-class-column."
+                self.problems += column.problem(np.flatnonzero(column.texts())[:1], remedy)
             elif categories := self._category_values(column):
                 blocks.append(self._categories(column, name, categories))
             elif not column.is_id:
@@ -145,7 +156,8 @@ class _Reader:
         values = np.column_stack(
             [np.empty((len(self.names), 0)), *(column.numbers for column in columns)]
         )
-        part = Part(name, "attributes", values.shape[1])
+        units = {c.name: c.unit for c in columns if c.kind == "numbers" and self.table.has_header}
+        part = Part(name, "attributes", values.shape[1], units)
         if name != "attributes" or part.width != len(columns):
             return Block(part, None, values)
         return Block(
@@ -190,15 +202,14 @@ class _Reader:
 
     def _sentences(self, column: Column | None) -> list[list[str]]:
         """A class's name stands in where it has none."""
-        pairs = list(
-            zip(self.names, column.sentences() if column else [""] * len(self.names), strict=True)
-        )
-        if column and (blank := listing(name for name, text in pairs if not text)):
-            warn(
-                f"{self.table.path}: {column.name!r} is empty for {blank}, so the class name stands in."
-            )
+        cells = column.sentences() if column else [[]] * len(self.names)
+        pairs = list(zip(self.names, cells, strict=True))
+        if column and (blank := listing(name for name, texts in pairs if not texts)):
+            warn(f"{self.table.path}: {column.name!r} is empty for {blank}, so the name stands in.")
         self.used.add(str(column))
-        return [[" ".join(text.split()) or headers.words(name)] for name, text in pairs]
+        return [
+            [" ".join(text.split()) for text in texts] or [headers.words(name)] for name, texts in pairs
+        ]
 
 
 def _tags(column: Column) -> list[set[str]]:

@@ -4,25 +4,39 @@ from collections import Counter, defaultdict
 
 from zslearn.core.errors import InputError, listing, warn
 from zslearn.core.names import name_key
-from zslearn.data.name_lists import class_names_beside, without_numbering
+from zslearn.data.class_codes import all_digits, code_column, split_codes
+from zslearn.data.name_lists import class_names_beside
 from zslearn.tables import headers
 from zslearn.tables.column import Column
 from zslearn.tables.table import Table, called
 
 
-def find_names(table: Table, option: str | None, free: list[Column]) -> tuple[Column | None, list[str]]:
-    """The column that names the classes, if one does, and the names."""
+def find_names(
+    table: Table, option: str | None, free: list[Column], labels: list[str]
+) -> tuple[Column | None, Column | None, list[str], list[str]]:
+    """The columns of the classes' names and codes, if they have any, and then the names and codes."""
     first = table.columns[0]
     is_matrix = not table.has_header and [c.kind for c in table.columns[:2]] == ["numbers"] * 2
     listed = is_matrix and option is None and not first.counts_rows
-    if listed and (names := class_names_beside(table.path, len(table), not _is_numbering(first))):
-        return None, names
+    if listed and (names := class_names_beside(table.path, len(table), not is_numbering(first))):
+        return None, None, names, []
     column = _name_column(free, table.has_header) if option is None else table.named(option)
-    return column, without_numbering(column.labels()) if len(table.names) == 1 else column.labels()
+    if len(table.names) == 1:
+        return column, None, *split_codes(column.labels(), labels)
+    others = [other for other in free if other is not column]
+    code = code_column(column.labels(), others, labels)
+    if option is None and is_numbering(column):  # words make better answers than numbers
+        worded = [
+            c
+            for c in others
+            if _could_name(c) and (c is code or c.key in (*headers.PLAIN_CLASS, *headers.ANSWER))
+        ]
+        column, code = (worded[0], column) if worded else (column, code)
+    return column, code, column.labels(), code.labels() if code else []
 
 
-def _is_numbering(column: Column) -> bool:
-    return column.is_distinct and all(map(str.isdigit, column.labels()))
+def is_numbering(column: Column) -> bool:
+    return column.kind == "numbers" and column.is_distinct and all_digits(column.labels())
 
 
 def _could_name(column: Column) -> bool:
@@ -40,9 +54,9 @@ def _name_column(columns: list[Column], has_header: bool) -> Column:
     options += [first] * (
         first.key in headers.CLASS or (_could_name(first) and not first.is_id)
     ) + named
-    if not _is_numbering(first) and (first.kind == "numbers" or first.key in headers.DESCRIPTION):
+    if not is_numbering(first) and (first.kind == "numbers" or first.key in headers.DESCRIPTION):
         options += [column for column in rest if _could_name(column)]
-    elif _is_numbering(first) and (first.is_id or (first.counts_rows and not has_header)):
+    elif is_numbering(first) and (first.is_id or (first.counts_rows and not has_header)):
         options += [second for second in rest[:1] if _could_name(second) or second.is_id]
     return next(filter(None, options), first)
 

@@ -1,6 +1,7 @@
 """Class descriptions as read from a table, before any text is encoded."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -35,6 +36,7 @@ class Descriptions:
     names: list[Any]
     blocks: list[Block]
     texts: dict[str, list[list[str]]] = field(default_factory=dict)
+    codes: Sequence[str] = ()
 
     @classmethod
     def of(cls, table: ClassTable) -> "Descriptions | None":
@@ -48,7 +50,7 @@ class Descriptions:
                 texts[part.name] = [list(own[part.name]) for own in table.texts]
             else:
                 return None
-        return cls(table.labels.tolist(), blocks, texts)
+        return cls(table.labels.tolist(), blocks, texts, table.codes)
 
     @property
     def has_worded_names(self) -> bool:
@@ -63,6 +65,7 @@ class Descriptions:
     def encoded(self, encoder: Encoder) -> ClassTable:
         """A class with several sentences gets the mean of their vectors."""
         from zslearn.encoders.encode import encode_texts
+        from zslearn.encoders.source import multilingual_if_needed
 
         if not self.texts:
             return self._table([], None)
@@ -72,7 +75,8 @@ class Descriptions:
                 str(cell): [*cell, f"a photo of a {cell[0]}."] for cell in self.texts.get(NAME_PART, ())
             }
             cells = [captions.get(str(cell), cell) for cell in cells]
-        found = encode_texts([sentence for cell in cells for sentence in cell], encoder)
+        sentences = [sentence for cell in cells for sentence in cell]
+        found = encode_texts(sentences, encoder or multilingual_if_needed(sentences))
         sizes = np.array([len(cell) for cell in cells])
         means = np.add.reduceat(found.X, sizes.cumsum() - sizes) / sizes[:, None]
         return self._table(np.split(means, len(self.texts)), found.encoder)
@@ -100,6 +104,7 @@ class Descriptions:
             attributes if any(block.columns for block in blocks) else None,
             parts=[block.part for block in blocks],
             encoder=encoder,
+            codes=self.codes,
             texts=[
                 dict(zip(self.texts, row, strict=True))
                 for row in zip(*self.texts.values(), strict=True)

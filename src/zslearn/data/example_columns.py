@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from zslearn.core.account import note_columns
-from zslearn.core.dataset import ColumnRoles, Examples
 from zslearn.core.errors import InputError, listing, warn
 from zslearn.core.problems import refuse
-from zslearn.data.image_files import image_paths, path_as_written
+from zslearn.data.image_files import holds_codes, image_column
 from zslearn.data.layout import Layout, as_list
-from zslearn.encoders.inputs import Found, Unencoded
-from zslearn.tables import headers
+from zslearn.tables import headers, suffixes
 from zslearn.tables.column import Column
 from zslearn.tables.table import Table, called
+
+Roles: TypeAlias = tuple[list[Column], Column | None, Column | None]
+"""The inputs, the label and the id."""
 
 _FEWEST_FEATURES_BESIDE_TEXT = 8  # fewer numbers than this are details of a text or an image
 _FEWEST_ROWS_OF_AN_INDEX = 8
@@ -27,18 +29,11 @@ def example_table(path: Path, layout: Layout) -> Table:
     return layout.read(path, [*named, layout.label_column, layout.id_column])
 
 
-def read_example_table(path: Path, layout: Layout, kind: str | None) -> Found:
-    """Options come first, then the columns of earlier examples, then usual names, then contents.
-
-    `kind` is "image" or "text" where the encoder is known.
-    """
-    table, earlier = example_table(path, layout), layout.expected
-    inputs, ignored = (
-        list(map(table.named, as_list(n))) for n in (layout.input_columns, layout.ignore_columns)
-    )
-    remembered = [
-        column for column in map(table.get, earlier.inputs) if column and column not in ignored
-    ]
+def find_roles(table: Table, layout: Layout, kind: str | None) -> Roles:
+    """Options come first, then the columns of earlier examples, then usual names, then contents."""
+    ignored, earlier = list(map(table.named, as_list(layout.ignore_columns))), layout.expected
+    inputs = list(map(table.named, as_list(layout.input_columns)))
+    remembered = _without([column for column in map(table.get, earlier.inputs) if column], *ignored)
     if not inputs and table.has_header and len(remembered) == len(earlier.inputs):
         inputs = remembered
     label = table.named(layout.label_column) if layout.label_column else table.get(earlier.label)
@@ -46,38 +41,24 @@ def read_example_table(path: Path, layout: Layout, kind: str | None) -> Found:
     free = _without(table.columns, *inputs, *ignored, label, key)
     label = label or _named_label(free)
     if (split := called(["split"], free)) and split.distinct > 1:
-        warn(f"{path}: column {split.name!r} is not followed: every row is read.")
+        warn(f"{table.path}: column {split.name!r} is not followed: every row is read.")
     free = [c for c in _without(free, label) if c.key not in (*headers.ANSWER, *headers.SPLIT)]
-    content = [column for column in free if not column.is_id and (column.sample or not len(table))]
+    filled = [c for c in free if (c.sample or not len(table)) and not c.is_index]
+    if len(inputs) == 1 and kind != "text":
+        image_column(table.path, inputs, is_alone=True)
 
-    guessed, inputs = not inputs, inputs or _input_columns(table, content, label, kind)
-    is_features = _are_features(inputs)
-    spare = _without(content, *inputs)
-    label = label or _repeating_column(spare, is_features)
-    keys = [c for c in free if c.is_id and not (headers.is_unnamed(c.name) and c.counts_rows)]
-    keys += [c for c in spare if is_features and c.kind != "numbers"]
+    guessed, inputs = not inputs, inputs or _input_columns(table, filled, label, kind)
+    spare, is_features = _without(filled, *inputs), are_features(inputs)
+    label = label or _repeating_column([c for c in spare if not c.is_id], is_features)
+    keys = [c for c in spare if c.is_id] + [c for c in spare if is_features and c.kind != "numbers"]
     key = key or next((column for column in _without(keys, label) if column.is_distinct), None)
+    checked = [label, *inputs, *spare] if suffixes.of(table.path) in suffixes.WORKBOOKS else [label]
+    refuse(table.path, [problem for c in checked if c for problem in c.error_problems()])
     unused = _without(table.columns, *inputs, label, key)
     note_columns("Columns", input=inputs, label=[label], id=[key], unused=unused)
     if guessed:
         _report_rivals(table, inputs, _without(free, *inputs, label, key), earlier.inputs)
-
-    y = np.array(label.labels(), str) if label and (label.sample or not len(table)) else None
-    ids = np.array(key.texts(), object) if key else None
-    names = tuple(column.name for column in inputs if table.has_header)
-    roles = ColumnRoles(
-        names * (not is_features), *(c.name if c and names else None for c in (label, key))
-    )
-    if is_features:
-        refuse(path, [problem for column in inputs for problem in column.number_problems()])
-        if any(column.kind == "vectors" for column in inputs):
-            return Examples(np.column_stack([column.numbers for column in inputs]), y, ids, roles=roles)
-        X = np.ascontiguousarray(np.array([column.numbers for column in inputs]).T)
-        return Examples(X, y, ids, columns=names or None, roles=roles)
-    if [column.kind for column in inputs] == ["images"]:
-        return Unencoded("image", image_paths(path, inputs[0]), y, roles=roles)
-    rows = zip(*(column.sentences() for column in inputs), strict=True)
-    return Unencoded("text", ["\n".join(filter(None, row)) for row in rows], y, ids, roles)
+    return inputs, label, key
 
 
 def _without(columns: list[Column], *taken: Column | None) -> list[Column]:
@@ -85,7 +66,7 @@ def _without(columns: list[Column], *taken: Column | None) -> list[Column]:
     return [column for column in columns if column not in excluded]
 
 
-def _are_features(inputs: list[Column]) -> bool:
+def are_features(inputs: list[Column]) -> bool:
     numeric = [column for column in inputs if column.kind in ("numbers", "vectors")]
     if numeric and numeric != inputs:
         raise InputError(f"The input columns mix words with numbers, such as {numeric[0].name!r}.")
@@ -107,36 +88,29 @@ def _repeating_column(columns: list[Column], beside_features: bool) -> Column | 
 
 
 def _input_columns(
-    table: Table, columns: list[Column], label: Column | None, kind: str | None
+    table: Table, free: list[Column], label: Column | None, kind: str | None
 ) -> list[Column]:
     """Vectors; else many numbers; else images; else a text; else the few numbers."""
-    vectors, numeric, images, words = (
-        [column for column in columns if column.kind == own]
-        for own in ("vectors", "numbers", "images", "words")
-    )
-    text = called(headers.TEXT, columns)
-    features = [column for column in numeric if column is not text and not _is_key(column, label)]
-    if len(vectors) > 1:
+    columns, text = [column for column in free if not column.is_id], called(headers.TEXT, free)
+    features = [c for c in columns if c.kind == "numbers" and c is not text and not _is_key(c, label)]
+    if len(vectors := [column for column in columns if column.kind == "vectors"]) > 1:
         raise InputError(f"Any of the columns {listing(vectors)} could hold the vectors. {_CHOOSE}")
     if vectors or len(features) >= _FEWEST_FEATURES_BESIDE_TEXT:
         return vectors or features
-    for image in images[:1] * (kind != "text"):
-        if (
-            kind == "image"
-            or path_as_written(table.path, image.sample[0])
-            or not (text or features[1:])
-        ):
-            return [image]
-    words = [column for column in words if column.key not in headers.REMARK]
+    words = [c for c in columns if c.kind == "words" and c.key not in headers.REMARK]
     longest = max(words, key=lambda column: column.mean_words, default=None)
-    if not text and longest and (kind == "text" or len(features) < 1 + (longest.mean_words > 2)):
+    length = longest.mean_words if longest else 0
+    is_alone = kind == "image" or not (text or features[1:] or length > 2)
+    if kind != "text" and (image := image_column(table.path, free, is_alone)):
+        return [image]
+    if not text and longest and (kind == "text" or len(features) < 1 + (length > 2)):
         text = longest
-    if not text and longest and longest.mean_words > 3:
-        raise InputError(f"The input could be {longest.name!r} or {listing(features)}. {_CHOOSE}")
-    if not (text or features):
-        raise InputError(
-            f"There are no features, texts or image paths among {listing(table.names)}. {_CHOOSE}"
-        )
+        if kind != "text" and holds_codes(text):
+            raise InputError(f"{text.name!r} holds names, but no image near has them. {_CHOOSE}")
+        if text.lists and (lists := [column for column in words if column.lists])[1:]:
+            raise InputError(f"Any of the columns {listing(lists)} could hold the texts. {_CHOOSE}")
+    if not text and (length > 3 or not features):
+        raise InputError(f"It is not plain which of {listing(table.names)} is the input. {_CHOOSE}")
     return [text] if text else features
 
 
@@ -157,9 +131,9 @@ def _report_rivals(
     table: Table, inputs: list[Column], unused: list[Column], earlier: Sequence[str]
 ) -> None:
     """Say where the inputs were chosen among other columns that could have been."""
-    is_features = _are_features(inputs)
+    is_features = are_features(inputs)
     rivals = [c for c in unused if is_features or c.mean_words > 2 or c.kind == "images"]
-    rivals = [column for column in rivals if not headers.is_unnamed(column.name)]
+    rivals = [c for c in rivals if not headers.is_unnamed(c.name) and not inputs[0].files]
     if earlier and not is_features and table.has_header and table.names[1:]:
         if rivals:
             raise InputError(

@@ -1,24 +1,26 @@
 """Reading examples from any of their formats. Array files need nothing beyond numpy."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
 import numpy as np
 
-from zslearn.core.dataset import Examples
+from zslearn.core.dataset import ColumnRoles, Examples
 from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError
 from zslearn.core.files import PathLike
 from zslearn.core.problems import as_path, naming, reading, require_readable
-from zslearn.data.folders import data_files
-from zslearn.data.labels import read_labels
+from zslearn.data.folders import DOCUMENT_ID, data_files
+from zslearn.data.label_files import read_labels
 from zslearn.data.layout import Layout
 from zslearn.data.shards import joined
 from zslearn.data.vectors import read_vectors
 from zslearn.encoders.inputs import Encoder, Found, Unencoded, encoded
 from zslearn.tables import suffixes
+from zslearn.tables.text_files import read_text
 
 Source: TypeAlias = PathLike | Sequence[PathLike]
 
@@ -37,7 +39,7 @@ def read_examples(
     encoder : str, path or EncoderId, optional
         A hub name, ``name@revision``, a folder, or the encoder of a model or of earlier vectors.
     labels : path, optional
-        A file with a label for each row.
+        A file of labels: beside file names or ids, or else in the order of the examples.
     **layout
         `label_column`, `input_columns`, `id_column`, `ignore_columns`, `header` and `decimal`, which
         settle what a table leaves open.
@@ -66,15 +68,27 @@ def find_examples(
         require_readable(path)
         with naming(path):
             files += data_files(path, apart) if path.is_dir() else [(path, "")]
-    kind = encoder.kind if isinstance(encoder, EncoderId) else None
-    if all(path.suffix.lower() in suffixes.IMAGES for path, _ in files):
-        names = [name for _, name in files]
-        y = np.array(names) if any(names) else None
-        found: Found = Unencoded("image", [str(path) for path, _ in files], y)
-    else:
-        pieces = _read_files(files, layout, kind)
-        found = next(pieces) if len(files) == 1 else joined([path for path, _ in files], pieces)
-    return replace(found, y=read_labels(Path(labels), len(found), layout)) if labels else found
+    own = replace(layout, label_column=None) if labels else layout
+    found, optional = _read_files(files, paths, own, encoder), labels is None
+    if optional and getattr(found, "kind", "") == "image" and len({name for _, name in files}) < 2:
+        labels = next(
+            (p for p in paths[0].glob("metadata.*") if suffixes.of(p) in suffixes.TABLES), None
+        )
+    if labels is None:
+        return found
+    with reading(Path(labels)):
+        listed = read_labels(Path(labels), len(found), layout, optional)
+    if (
+        listed
+        and found.ids is None
+        and listed.shared_key
+        and suffixes.of(files[0][0]) in suffixes.TABLES
+    ):
+        found = _read_files(
+            files, paths, replace(own, expected=replace(own.expected, id=listed.shared_key)), encoder
+        )
+    with naming(labels):
+        return replace(found, y=listed.labels_of(found)) if listed else found
 
 
 def as_paths(source: Source) -> list[Path]:
@@ -84,11 +98,24 @@ def as_paths(source: Source) -> list[Path]:
     ]
 
 
-def _read_files(files: list[tuple[Path, str]], layout: Layout, kind: str | None) -> Iterator[Found]:
+def _read_files(
+    files: list[tuple[Path, str]], given: list[Path], layout: Layout, encoder: Encoder
+) -> Found:
+    paths, names = [path for path, _ in files], [name for _, name in files]
+    y, kinds = np.array(names) if any(names) else None, set(map(suffixes.of, paths))
+    if kinds <= suffixes.IMAGES:
+        return Unencoded("image", list(map(str, paths)), y)
+    if kinds <= suffixes.DOCUMENTS and all(map(Path.is_dir, given)):
+        ids, roles = np.array(list(map(str, paths)), object), ColumnRoles(id=DOCUMENT_ID)
+        return Unencoded("text", [read_text(path).strip() for path in paths], y, ids, roles)
+    kind = encoder.kind if isinstance(encoder, EncoderId) else None
     first = _read_file(*files[0], layout, kind)
-    yield first
-    for file in files[1:]:
-        yield _read_file(*file, layout.expecting(first), kind)
+    later = layout.expecting(first)
+    return (
+        joined(paths, chain([first], (_read_file(*file, later, kind) for file in files[1:])))
+        if files[1:]
+        else first
+    )
 
 
 def _read_file(path: Path, folder_label: str, layout: Layout, kind: str | None) -> Found:
@@ -101,7 +128,7 @@ def _read_file(path: Path, folder_label: str, layout: Layout, kind: str | None) 
         elif suffix in suffixes.ARRAYS:
             found = read_vectors(path, layout)
         else:
-            from zslearn.data.example_columns import read_example_table
+            from zslearn.data.example_tables import read_example_table
 
             found = read_example_table(path, layout, kind)
     if folder_label and found.y is None:

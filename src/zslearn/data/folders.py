@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from itertools import product
 from pathlib import Path
 
 from zslearn.core.errors import InputError, listing, warn
@@ -13,12 +14,14 @@ _CLUTTER = ("__macosx", "@eadir", "__pycache__", "$recycle.bin", "thumbs.db", "d
 _SPLIT = re.compile(r"(?<![a-z])(train|test)(ing)?(?![a-z])")
 _SPLIT_FOLDERS = ("train", "training", "test", "testing", "val", "valid", "validation")
 _DATA_FILES = suffixes.ARRAYS | suffixes.TABLES - {".txt"}
+DOCUMENT_ID = "text file"
+"""What stands for the id column where each text is a file."""
 _CLASS_TABLE = "classes"
 
 
 def data_files(folder: Path, apart: Collection[Path] = ()) -> list[tuple[Path, str]]:
-    """The images under a folder, or else its feature files, each with the class its folder names."""
-    files = list(_walk(folder, frozenset()))
+    """The images under a folder, or else its other data, each with the class that its folder names."""
+    files = list(walk(folder))
     images = [path for path in files if path.suffix.lower() in suffixes.IMAGES]
     if images:
         readable = suffixes.IMAGES | suffixes.TABLES | {".md", ".xml"}
@@ -27,10 +30,22 @@ def data_files(folder: Path, apart: Collection[Path] = ()) -> list[tuple[Path, s
     else:
         skipped = {path.resolve() for path in apart}
         files = [p for p in files if p.resolve() not in skipped and p.stem.lower() != _CLASS_TABLE]
-    for family in (suffixes.IMAGES, suffixes.ARRAYS | suffixes.PARQUET, suffixes.TABLES - {".txt"}):
-        if chosen := [path for path in files if path.suffix.lower() in family]:
+    arrays, tables = suffixes.ARRAYS - suffixes.TENSORS | suffixes.PARQUET, suffixes.TABLES - {".txt"}
+    for family in (suffixes.IMAGES, arrays, tables, suffixes.TENSORS, suffixes.DOCUMENTS):
+        if chosen := [path for path in files if suffixes.of(path) in family]:
             return list(zip(chosen, _folder_labels(folder, chosen), strict=True))
-    raise InputError("There are no images, feature files or tables in this folder.")
+    raise InputError("There are no images, feature files, tables or text files in this folder.")
+
+
+def files_named(names: list[str], files: list[str]) -> list[str | None]:
+    """The one file whose path ends as each name does, with or without its extension."""
+    keys = [Path(name.replace("\\", "/")).parts for name in names]
+    index, depths = defaultdict(set), set(map(len, keys)) - {0}
+    for file in files:
+        path = Path(os.path.abspath(file))  # noqa: PTH100
+        for depth, last in product(depths, (path.name, path.stem)):
+            index[*path.parts[-depth:-1], last].add(file)
+    return [next(iter(index[key])) if len(index[key]) == 1 else None for key in keys]
 
 
 def split_entries(folder: Path) -> tuple[list[Path], list[Path]] | None:
@@ -40,7 +55,7 @@ def split_entries(folder: Path) -> tuple[list[Path], list[Path]] | None:
         match = _SPLIT.search(path.name.lower())
         if path.is_dir() and path.name.lower() not in _SPLIT_FOLDERS:
             other_folders = True
-        elif match and (path.is_dir() or path.suffix.lower() in _DATA_FILES):
+        elif match and (path.is_dir() or suffixes.of(path) in _DATA_FILES):
             parts[match[1]].append(path)
     # Among other folders, one that holds only files is a class that happens to be called "train".
     if not parts["train"] or (other_folders and not all(map(_holds_folders, parts["train"]))):
@@ -72,14 +87,10 @@ def _entries(folder: Path) -> list[Path]:
     return [folder / name for name in names]
 
 
-def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    if (real := folder.resolve()) in above:  # a link back up the tree
-        return
-    for path in _entries(folder):
-        if path.is_dir():
-            yield from _walk(path, above | {real})
-        else:
-            yield path
+def walk(folder: Path, depth: int = -1, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    if depth and (real := folder.resolve()) not in above:  # a link may lead back up the tree
+        for path in _entries(folder):
+            yield from walk(path, depth - 1, above | {real}) if path.is_dir() else [path]
 
 
 def _folder_labels(folder: Path, files: list[Path]) -> list[str]:

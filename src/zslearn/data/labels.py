@@ -1,4 +1,4 @@
-"""Where labels come from besides a column, and whether they fit the classes."""
+"""Whether the labels fit the classes."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,58 +8,21 @@ from pathlib import Path
 import numpy as np
 
 from zslearn.core.classes import ClassTable
-from zslearn.core.errors import InputError, listing, warn
+from zslearn.core.errors import listing, warn
 from zslearn.core.names import as_name, name_key, with_suggestion
-from zslearn.core.problems import reading
-from zslearn.core.types import Array
-from zslearn.data.layout import Layout
-from zslearn.data.variables import pick, read_variables
-from zslearn.data.vectors import LABEL_NAMES, as_labels
+from zslearn.data.folders import DOCUMENT_ID
 from zslearn.encoders.inputs import Found, Unencoded
-from zslearn.tables import headers, suffixes
 
 _MOST_LABELS = 10
 
 
-def read_labels(path: Path, rows: int, layout: Layout) -> Array:
-    """One label for each of `rows` rows, from an array file, a table or a list."""
-    with reading(path):
-        in_arrays = path.suffix.lower() in suffixes.ARRAYS
-        labels = _from_arrays(path) if in_arrays else _from_table(path, rows, layout)
-        if len(labels) != rows:
-            raise InputError(
-                f"There are {len(labels):,} labels for {rows:,} examples. Give one for each, in order."
-            )
-    return labels
-
-
-def _from_arrays(path: Path) -> Array:
-    variables = read_variables(path)
-    if not (name := pick(variables, LABEL_NAMES)) and len(variables) != 1:
-        raise InputError(f"Cannot tell which of {listing(variables)} holds the labels. Call it 'y'.")
-    return as_labels(variables[name or next(iter(variables))])
-
-
-def _from_table(path: Path, rows: int, layout: Layout) -> Array:
-    from zslearn.tables.table import called
-
-    table = layout.read(path, [layout.label_column], rows=rows)
-    column = (
-        table.named(layout.label_column)
-        if layout.label_column
-        else called(headers.LABEL, table.columns)
-    )
-    options = [column] if column else [c for c in table.columns if not c.is_id]
-    if len(options := [c for c in options if not c.counts_rows] or options) != 1:
-        raise InputError(f"Any of {listing(table.names)} could hold the labels. Give --label-column.")
-    labels = options[0].labels()
-    return np.array(labels if len(labels) == rows else list(filter(None, labels)), dtype=str)
-
-
 def labelled_by_folder(examples: Found, tables: Sequence[ClassTable]) -> Found:
     """Files with no labels take those of their folders, if each folder is named after a class."""
-    if isinstance(examples, Unencoded) and examples.kind == "image":
-        folders = [Path(path).absolute().parent.name for path in examples.items]
+    if isinstance(examples, Unencoded) and (
+        examples.kind == "image" or examples.roles.id == DOCUMENT_ID
+    ):
+        paths = examples.items if examples.kind == "image" or examples.ids is None else examples.ids
+        folders = [Path(path).absolute().parent.name for path in paths]
         if not _unknown(set(folders), tables) if tables else len(set(folders)) > 1:
             return replace(examples, y=np.array(folders))
     return examples
@@ -81,6 +44,7 @@ def label_problems(examples: Found, tables: Sequence[ClassTable], first_fit: boo
     labels = label_counts(examples)
     if examples and not labels:
         remedy = "Name their column with --label-column, or their file with --labels."
+        remedy += " One-hot columns of 0 and 1 must become one of names, as pandas' idxmax gives."
         if isinstance(examples, Unencoded) and examples.kind == "image":
             remedy = "Put the images in one folder for each class, or give a table with --labels."
         return [f"The examples have no labels. {remedy} Inputs that have none go after --unlabelled."]
@@ -92,7 +56,7 @@ def label_problems(examples: Found, tables: Sequence[ClassTable], first_fit: boo
     problem = f"No description for {shown}{rest}. Add each to the class table, or fix its spelling."
     if set(missing) <= set(tables[0].attributes or ()):
         problem += " The class table has a column for each class: it needs a row for each."
-    elif len(missing) == len(labels) > 1:
+    elif len(missing) == len(labels) > 1 and first_fit:
         problem += " If another column of the class table has the names, give --name-column."
     seen = label_counts(examples, tables[0])
     if first_fit and (unseen := [name for name in names if name not in seen]):

@@ -30,6 +30,7 @@ class Layout:
     decimal: str | None = None
     header: bool | None = None
     several_tables: bool = False
+    keep_missing_images: bool = False
     expected: ColumnRoles = ColumnRoles()
 
     def expecting(self, earlier: object) -> "Layout":

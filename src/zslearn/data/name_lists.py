@@ -1,24 +1,14 @@
 """The lists of names that benchmarks ship beside a matrix with no header."""
 
-import re
 from pathlib import Path
 
 from zslearn.core.account import note
 from zslearn.core.errors import InputError, warn
+from zslearn.data.class_codes import split_codes
 from zslearn.tables.text_files import read_text
 
 CLASS_LISTS = ("classes.txt", "class_names.txt")
 ATTRIBUTE_LISTS = ("attributes.txt", "predicates.txt", "attribute_names.txt")
-
-_NUMBERED = re.compile(r"(\d+)\s+(\S.*)")
-
-
-def without_numbering(lines: list[str]) -> list[str]:
-    """The names in lines such as `1 antelope`, if the numbers count the lines."""
-    matches = [match for line in lines if (match := _NUMBERED.fullmatch(line))]
-    numbers = [int(match[1]) for match in matches]
-    counting = (list(range(start, start + len(lines))) for start in (0, 1))
-    return [match[2] for match in matches] if numbers in counting else lines
 
 
 def names_beside(path: Path, file_names: tuple[str, ...], count: int) -> list[str] | None:
@@ -29,7 +19,7 @@ def names_beside(path: Path, file_names: tuple[str, ...], count: int) -> list[st
     for candidate in beside + below + [found for level in above for found in level]:
         if candidate.is_file():
             lines = read_text(candidate).splitlines()
-            names = without_numbering([line.strip() for line in lines if line.strip()])
+            names = split_codes([line.strip() for line in lines if line.strip()], [])[0]
             if len(names) == count:
                 note(
                     "Class names" if file_names == CLASS_LISTS else "Attribute names",

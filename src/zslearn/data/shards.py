@@ -21,14 +21,14 @@ _MOST_BYTES_IN_MEMORY = 1 << 27
 
 def joined(paths: Sequence[Path], pieces: Iterable[Found]) -> Found:
     """One set of examples, from pieces that are held one at a time. A missing label is ""."""
-    first, labels, ids, items, runs, encoder = None, [], [], [], [], None
+    first, encoder, labels, ids, items, runs, reasons = None, None, [], [], [], [], []
     with tempfile.SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as file:
         for path, piece in zip(paths, pieces, strict=True):
             first = piece if first is None else first
             with naming(path):
                 piece = matching(piece, first, paths[0])
             labels.append(np.full(len(piece), "") if piece.y is None else piece.y)
-            ids += _ids(path, piece)
+            ids += _ids(path, piece, bool(first.roles.id))
             if isinstance(piece, Unencoded):
                 items += piece.items
             else:
@@ -36,6 +36,7 @@ def joined(paths: Sequence[Path], pieces: Iterable[Found]) -> Found:
                     np.ascontiguousarray(piece.X[c]).data for c in row_chunks(*piece.X.shape)
                 )
                 runs.append((piece.X.dtype, file.tell()))
+                reasons += [""] * len(piece) if piece.unreadable is None else list(piece.unreadable)
                 encoder = encoder or piece.encoder
         assert first is not None
         y = np.concatenate(labels)
@@ -43,7 +44,8 @@ def joined(paths: Sequence[Path], pieces: Iterable[Found]) -> Found:
         if isinstance(first, Unencoded):
             return replace(first, items=items, y=known, ids=names)
         X = _read_back(file, runs).reshape(-1, first.X.shape[1])
-        return replace(first, X=X, y=known, ids=names, encoder=encoder)
+        unreadable = np.array(reasons, object) if any(reasons) else None
+        return replace(first, X=X, y=known, ids=names, encoder=encoder, unreadable=unreadable)
 
 
 def _read_back(file: IO[bytes], runs: list[tuple[np.dtype[Any], int]]) -> Array:
@@ -81,7 +83,10 @@ def _kind(piece: Found) -> str:
     return piece.kind if isinstance(piece, Unencoded) else "feature vector"
 
 
-def _ids(path: Path, piece: Found) -> list[Any]:
-    if piece.ids is not None or isinstance(piece, Unencoded):
-        return list(getattr(piece, "items", ()) if piece.ids is None else piece.ids.tolist())
+def _ids(path: Path, piece: Found, named: bool) -> list[Any]:
+    """Texts do not stand in among rows that are `named`, whose ids may be written to a file."""
+    if piece.ids is not None:
+        return list(piece.ids.tolist())
+    if isinstance(piece, Unencoded) and (piece.kind == "image" or not named):
+        return piece.items
     return [str(path)] if len(piece) == 1 else [f"{path}:{row}" for row in range(len(piece))]

@@ -1,4 +1,4 @@
-"""The named arrays inside .npy, .npz, .mat and HDF5 files."""
+"""The named arrays inside NumPy, MATLAB, HDF5, safetensors and torch files."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,13 +8,16 @@ import numpy as np
 from zslearn.core.errors import InputError
 from zslearn.core.problems import parsing
 from zslearn.core.types import Array, Arrays
+from zslearn.tables.suffixes import TENSORS
 
 _MAP_FROM_BYTES = 1 << 24
 
 
 def read_variables(path: Path) -> Arrays:
     """The arrays of a file by name. The one array of a .npy file is called "X"."""
-    readers = {".mat": _read_mat, ".h5": _read_hdf5, ".hdf5": _read_hdf5}
+    readers = {".mat": _read_mat, ".h5": _read_hdf5, ".hdf5": _read_hdf5} | dict.fromkeys(
+        TENSORS, _read_tensors
+    )
     return readers.get(path.suffix.lower(), _read_numpy)(path)
 
 
@@ -76,3 +79,22 @@ def _read_hdf5(path: Path) -> Arrays:
     with parsing(path, "an HDF5 file"), h5py.File(path, "r") as file:
         file.visititems(collect)
     return variables
+
+
+def _read_tensors(path: Path) -> Arrays:
+    import torch
+    from safetensors.torch import load_file
+
+    with parsing(path, "a file of plain tensors"):
+        safe = path.suffix.lower() == ".safetensors"
+        content = load_file(path) if safe else torch.load(path, "cpu", weights_only=True)
+        if not isinstance(content, dict):
+            content = (
+                dict(zip("Xy", content, strict=True)) if isinstance(content, tuple) else {"X": content}
+            )
+        wide = {
+            n: v.detach().float()
+            for n, v in content.items()
+            if torch.is_tensor(v) and v.is_floating_point()
+        }
+        return {str(name): np.asarray(value) for name, value in (content | wide).items()}

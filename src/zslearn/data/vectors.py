@@ -16,9 +16,9 @@ from zslearn.data.variables import pick, read_variables
 
 FEATURE_NAMES = ("x", "features", "embeddings", "vectors", "feature", "embedding", "feats", "data")
 LABEL_NAMES = ("y", "labels", "label", "targets", "target")
-_ID_NAMES = ("ids", "image_files", "paths", "files", "id")
+ID_NAMES = ("ids", "image_files", "paths", "files", "id")
 _ENCODER = "zslearn_encoder"
-_COLUMNS = "zslearn_columns"
+_COLUMNS, _UNREADABLE = "zslearn_columns", "zslearn_unreadable"
 _MOST_ID_CHARACTERS, _SHORTEST_CUT = 1 << 25, 256
 
 
@@ -35,7 +35,7 @@ def examples_in(variables: Arrays, layout: Layout, matlab: bool = False) -> Exam
     X = variables[name]
     y, ids = (
         variables.get(chosen or pick(variables, usual) or "")
-        for chosen, usual in ((layout.label_column, LABEL_NAMES), (layout.id_column, _ID_NAMES))
+        for chosen, usual in ((layout.label_column, LABEL_NAMES), (layout.id_column, ID_NAMES))
     )
     if ids is not None and ids.dtype.kind == "S":
         ids = np.strings.decode(ids, "utf-8", "replace")
@@ -46,10 +46,12 @@ def examples_in(variables: Arrays, layout: Layout, matlab: bool = False) -> Exam
         if X.shape[1] == rows and (X.shape[0] != rows or name == "features"):
             X = X.T
     columns = tuple(variables[_COLUMNS].tolist()) if _COLUMNS in variables else None
-    return Examples(X, None if y is None else as_labels(y), ids, stored_encoder(variables), columns)
+    y, unreadable = None if y is None else as_labels(y), variables.get(_UNREADABLE)
+    unreadable = None if unreadable is None else unreadable.astype(object)
+    return Examples(X, y, ids, stored_encoder(variables), columns, unreadable=unreadable)
 
 
-def write_examples(examples: Examples, path: PathLike) -> None:
+def write_examples(examples: Examples, path: PathLike, *, keep_texts: bool = False) -> None:
     """Write features with their labels, ids and encoder, for `read_examples`.
 
     Parameters
@@ -58,14 +60,22 @@ def write_examples(examples: Examples, path: PathLike) -> None:
         What to write.
     path : path
         The ``.npz`` file.
+    keep_texts : bool, default=False
+        Write the ids of encoded texts too. They are the texts themselves, unless a column gave ids.
     """
     require_npz(path)
-    fields = {"y": examples.y, "ids": examples.ids, _COLUMNS: examples.columns}
+    ids = written_ids(examples, keep_texts)
+    fields = {"y": examples.y, "ids": ids, _COLUMNS: examples.columns, _UNREADABLE: examples.unreadable}
     arrays: Json = encoder_variables(examples.encoder) | {
         name: _storable(np.asarray(values)) for name, values in fields.items() if values is not None
     }
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.savez(file, X=examples.X, **arrays)
+
+
+def written_ids(examples: Examples, keep_texts: bool) -> Array | None:
+    are_texts = examples.encoder and examples.encoder.kind == "text" and not examples.roles.id
+    return None if are_texts and not keep_texts else examples.ids
 
 
 def _storable(values: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from zslearn.core.classes import ClassTable
 from zslearn.core.dataset import Dataset, Examples
-from zslearn.core.errors import InputError, listing
+from zslearn.core.errors import InputError, listing, warn
 from zslearn.core.files import PathLike, replacing
 from zslearn.core.names import as_name
 from zslearn.core.problems import naming, reading, refuse
@@ -16,7 +16,7 @@ from zslearn.core.types import Array, Arrays
 from zslearn.data.layout import Layout
 from zslearn.data.name_lists import ATTRIBUTE_LISTS, names_beside
 from zslearn.data.variables import read_variables
-from zslearn.data.vectors import encoder_variables, read_vectors
+from zslearn.data.vectors import encoder_variables, read_vectors, written_ids
 
 FEATURES_FILE = "res101.mat"
 SPLITS_FILE = "att_splits.mat"
@@ -71,7 +71,7 @@ def read_xlsa17(features: Path, splits: Path) -> Dataset:
     return Dataset(table, train, test, features.resolve().parent.name)
 
 
-def write_xlsa17(dataset: Dataset, folder: PathLike) -> tuple[Path, Path]:
+def write_xlsa17(dataset: Dataset, folder: PathLike, *, keep_texts: bool = False) -> tuple[Path, Path]:
     """Write a data set as ``res101.mat`` and ``att_splits.mat``.
 
     `train_loc` and `val_loc` cut `trainval_loc` by class, so neither holds a test row.
@@ -82,6 +82,8 @@ def write_xlsa17(dataset: Dataset, folder: PathLike) -> tuple[Path, Path]:
         What to write.
     folder : path
         Where.
+    keep_texts : bool, default=False
+        Also write the texts that the rows and the class descriptions were encoded from.
 
     Returns
     -------
@@ -94,7 +96,8 @@ def write_xlsa17(dataset: Dataset, folder: PathLike) -> tuple[Path, Path]:
     y = np.concatenate([table.rows(piece.labels) for piece in pieces])
     if 4 * len(y) * dataset.train.X.shape[1] >= 1 << 31:
         raise InputError("A .mat file holds under 2 GB of features. Export fewer rows.")
-    ids = [np.arange(len(piece)) if piece.ids is None else piece.ids for piece in pieces]
+    named = [(written_ids(piece, keep_texts), len(piece)) for piece in pieces]
+    ids = [np.arange(rows) if own is None else own for own, rows in named]
     features = {
         "features": np.concatenate([piece.X for piece in pieces], dtype=np.float32).T,
         "labels": y + 1,
@@ -115,7 +118,7 @@ def write_xlsa17(dataset: Dataset, folder: PathLike) -> tuple[Path, Path]:
         "att": table.vectors.T,
         "original_att": table.vectors.T,
         "allclasses_names": np.array(table.names, dtype=object),
-        _TABLE_FIELDS: json.dumps(table.to_json()),
+        _TABLE_FIELDS: json.dumps(table.to_json() | ({} if keep_texts else {"texts": ()})),
     }
 
     Path(folder).mkdir(parents=True, exist_ok=True)
@@ -158,6 +161,10 @@ def _split(variables: Arrays, examples: Examples, features: Path) -> tuple[Examp
             f"'trainval_loc' holds {len(shared)} test rows, such as row {shared[0] + 1}. "
             "Scores would be too high. Use a splits file that keeps them apart."
         )
+    if seen := listing(
+        np.intersect1d(examples.labels[train], examples.labels[rows("test_unseen_loc")])
+    ):
+        warn(f"The split is not zero-shot for {seen}: 'test_unseen_loc' holds seen classes.")
     return examples.take(train), examples.take(test) if len(test) else None
 
 

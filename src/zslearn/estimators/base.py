@@ -35,6 +35,7 @@ from zslearn.fitting.regrouping import Regrouping
 from zslearn.fitting.task import Learned, State, Task
 from zslearn.fitting.views import views_of
 from zslearn.model.calibration import Calibration, Outlook
+from zslearn.model.drift import length_range
 from zslearn.model.file import ModelFile
 from zslearn.model.head import Head
 from zslearn.model.predictor import Among, Predictor
@@ -565,6 +566,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
                 state=state,
                 settings=settings,
                 tasks=fit.tasks + 1,
+                lengths=length_range(task.X, fit.lengths),
             )
         )
         _warn_of_weak_transfer(self.seen_, self.outlook_, any(view.parts for view in task.views))
@@ -597,7 +599,12 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         order, inputs = fit.order, (fit.encoder, fit.columns, fit.roles)
         seen = fit.counts[order] > 0
         self.predictor_ = Predictor(
-            fit.table.take(order), head.take(order), seen, calibration.take(order), *inputs
+            fit.table.take(order),
+            head.take(order),
+            seen,
+            calibration.take(order),
+            *inputs,
+            lengths=fit.lengths,
         )
         self.outlook_, self._fitted = expected, fit
 

@@ -42,6 +42,7 @@ class Fit:
     roles: ColumnRoles
     open_set: bool
     digests: dict[Path, str] = field(default_factory=dict)
+    lengths: tuple[float, ...] = ()
 
     @property
     def order(self) -> Array:
@@ -98,6 +99,7 @@ class Fit:
             predictor.roles,
             fields["open_set"],
             {Path(path).resolve(): file.digest},
+            predictor.lengths,
         )
 
 

@@ -60,12 +60,16 @@ def is_number(cell: str) -> bool:
     return unit(cell) in ("", "%")
 
 
+def is_image(cell: str) -> bool:
+    return cell[cell.rfind(".") :].lower() in IMAGES
+
+
 def kind(cell: str) -> str:
     """What a cell plainly is, or "" for words."""
     tests = {
         "date": _DATE.fullmatch(cell),
         "number": is_number(cell) or cell.lower() in MISSING,
-        "image": cell[cell.rfind(".") :].lower() in IMAGES,
+        "image": is_image(cell),
         "quantity": _match(cell) or re.match(RANGE, cell),
         "mark": keyword(cell) in YES | NO,
     }

@@ -16,6 +16,7 @@ from zslearn.tables import cells, headers
 from zslearn.tables.spreadsheet import unescaped
 
 _SAMPLE = 200
+_ERROR = r"^#(N/A|NAME\?|(REF|DIV/0|VALUE|NULL|NUM|SPILL|CALC|NO STORED VALUE)!)$"
 _VECTOR = re.compile(r"\[\s*[-+]?\.?\d[\d.eE+-]*[\s,]+[^\s,].*\]", re.DOTALL)
 
 
@@ -27,6 +28,10 @@ class Column:
     values: pa.Array
     rows: Array
     decimal: cells.DecimalMark
+    lists: list[list[str]] | None = None
+    """Where cells are lists of texts, those; `values` then holds them joined."""
+    files: pa.ChunkedArray | None = None
+    """Where cells hold whole image files, their bytes."""
 
     def __str__(self) -> str:
         return self.name
@@ -48,12 +53,10 @@ class Column:
         if self.sample and _VECTOR.fullmatch(self.sample[0]):
             return "vectors"
         known = [cell for cell in self.sample if cell.lower() not in cells.MISSING]
-        if (
-            2 * np.isfinite(cells.numbers(known)).sum() >= len(known)
-            or cells.flags(self.values) is not None
-        ):
-            return "numbers"
-        return "images" if cells.usual_kind(known) == "image" else "words"
+        if 2 * sum(map(cells.is_image, known[:20])) > len(known[:20]):
+            return "images"
+        numeric = 2 * np.isfinite(cells.numbers(known)).sum() >= len(known)
+        return "numbers" if numeric or cells.flags(self.values) is not None else "words"
 
     @cached_property
     def distinct(self) -> int:
@@ -66,6 +69,11 @@ class Column:
     @property
     def is_id(self) -> bool:
         return headers.is_id(self.name) and self.kind != "vectors"
+
+    @property
+    def is_index(self) -> bool:
+        """Whether pandas or R added the column to count the rows."""
+        return headers.is_unnamed(self.name) and self.counts_rows
 
     @property
     def counts_rows(self) -> bool:
@@ -83,9 +91,14 @@ class Column:
             return list(values)
         return ["" if value is None or value != value else as_name(value) for value in values]
 
-    def sentences(self) -> list[str]:
-        """Cells as an encoder should see them, however their accents and spaces were stored."""
-        return [as_typed(text).replace("\xa0", " ") for text in self.texts()]
+    def sentences(self) -> list[list[str]]:
+        """Each cell's texts as an encoder should see them, however accents and spaces were stored."""
+        lists = self.lists or ([text] for text in self.texts())
+        return [[as_typed(text).replace("\xa0", " ") for text in texts if text] for texts in lists]
+
+    @cached_property
+    def unit(self) -> str:
+        return next(filter(None, map(cells.unit, self.sample[:8])), "")
 
     def labels(self) -> list[str]:
         """Cells as class names: `007` stays as it is, and a spreadsheet's `7.0` is `7`."""
@@ -102,8 +115,10 @@ class Column:
         ):
             return self
         ends = (pc.replace_substring_regex(self.values, cells.RANGE, end) for end in (r"\1\3", r"\2\3"))
-        low, high = (replace(self, values=end).numbers for end in ends)
-        return replace(self, values=pa.array((low + high) / 2)) if (low <= high).all() else self
+        low, high = (replace(self, values=end) for end in ends)
+        middle = replace(self, values=pa.array((low.numbers + high.numbers) / 2))
+        middle.unit = high.unit
+        return middle if (low.numbers <= high.numbers).all() else self
 
     @cached_property
     def numbers(self) -> Array:
@@ -132,6 +147,13 @@ class Column:
         bad = np.unique(np.nonzero(~np.isfinite(self.numbers))[0])
         return self.problem(
             bad, "Write a finite number there like the rest, or drop the row or the column."
+        )
+
+    def error_problems(self) -> list[str]:
+        """A message about the cells that hold a spreadsheet's error."""
+        failed = pc.match_substring_regex(self.values, _ERROR) if cells.is_text(self.values) else []
+        return self.problem(
+            np.flatnonzero(failed), "Open the sheet, mend or work out the formula, and save it."
         )
 
     def problem(self, rows: Array, remedy: str) -> list[str]:

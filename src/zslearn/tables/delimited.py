@@ -16,6 +16,7 @@ from zslearn.tables.table import Table
 from zslearn.tables.text_files import read_text
 
 _NO_SEPARATOR = "\x1f"
+_FAST_TEXT = re.compile(r"__label__(\S+)")
 _HEAD_CHARACTERS = 1 << 20
 
 
@@ -23,6 +24,11 @@ def read_delimited(path: Path, hints: Hints) -> Table:
     text = read_text(path).replace("\r\r\n", "\r\n")
     if text.startswith("```"):  # copied with its Markdown fence
         text = re.sub(r"(?m)^```\w*", "", text)
+    if text.startswith("__label__"):  # fastText
+        rows = [
+            (_FAST_TEXT.sub("", line), ";".join(_FAST_TEXT.findall(line))) for line in text.split("\n")
+        ]
+        return table_from_grid(path, as_columns([("text", "label"), *rows]), Hints())
     declared = re.match(r'"?sep=([,;|\t])"?(?=[\r\n])', text)
     text = text[declared.end() :] if declared else text
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))

@@ -1,5 +1,6 @@
 """Reading a `Table` from a file of any table format."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,11 @@ _OTHER_FORMATS = (
     *(b"pk\x03\x04", b"par1\x15", b"\x93numpy", b"\xd0\xcf\x11", b"\x1f\x8b"),
     *(b"<!doctype html", b"<html", b"version https://git-lfs"),
 )
+_SAVE_AS = "Save a table as .csv, .xlsx, .parquet or .json, and arrays as .npy, .npz, .h5 or .mat."
+_FROM_YAML = (
+    'For Rasa\'s training data, save each intent\'s examples as JSON: {"intent": ["text", ...]}.'
+)
+_CONVERSIONS = {".yml": _FROM_YAML, ".yaml": _FROM_YAML, ".arrow": "Use the data set's to_parquet()."}
 
 
 def read_table(path: Path, decimal: str | None = None, **hints: Any) -> Table:
@@ -33,14 +39,14 @@ def read_table(path: Path, decimal: str | None = None, **hints: Any) -> Table:
         table = read_json(path)
     elif suffix in suffixes.DELIMITED or not suffix:
         with parsing(path, "a text table"), path.open("rb") as file:
-            if file.read(64).lstrip().lower().startswith(_OTHER_FORMATS):
+            if (
+                file.read(64).lstrip().lower().startswith(_OTHER_FORMATS)
+                and path.suffix.lower() != ".gz"
+            ):
                 raise ValueError("it is in another format than its name says")
         table = read_delimited(path, Hints(**hints))
     else:
-        raise InputError(
-            f"zslearn does not read {suffix} files. Save a table as .csv, .xlsx, .parquet or .json, "
-            "and arrays as .npy, .npz, .h5 or .mat."
-        )
+        raise InputError(f"zslearn does not read {suffix} files. {_CONVERSIONS.get(suffix, _SAVE_AS)}")
     table.decimal.given = decimal
     return table
 
@@ -52,7 +58,19 @@ def _read_parquet(path: Path) -> Table:
         content = file.read().flatten()
         index = (content.schema.pandas_metadata or {}).get("index_columns", [])
         names = sorted(content.column_names, key=lambda name: name not in index)
-        return table_of_values(path, {name: _plain(content[name].combine_chunks()) for name in names})
+        table = table_of_values(path, {name: _plain(content[name].combine_chunks()) for name in names})
+    for column, name in zip(table.columns, names, strict=True):
+        if (
+            re.search("(image|img|bytes)$", name)
+            and _is_binary(files := content[name])
+            and files.null_count < len(files)
+        ):
+            column.files, column.kind, column.sample = files, "images", [name]
+    return table
+
+
+def _is_binary(column: pa.Array) -> bool:
+    return column.type in (pa.binary(), pa.large_binary())
 
 
 def _plain(column: pa.Array) -> Any:
@@ -63,4 +81,4 @@ def _plain(column: pa.Array) -> Any:
     values = getattr(kind, "value_type", kind)
     if pa.types.is_integer(values) or pa.types.is_floating(values):
         return column.dictionary_decode() if pa.types.is_dictionary(kind) else column
-    return [""] * len(column) if kind in (pa.binary(), pa.large_binary()) else column.to_pylist()
+    return [""] * len(column) if _is_binary(column) else column.to_pylist()

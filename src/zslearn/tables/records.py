@@ -12,8 +12,9 @@ import pyarrow as pa
 
 from zslearn.core.errors import InputError, listing
 from zslearn.core.types import Json
-from zslearn.tables.cells import cell_text
-from zslearn.tables.headers import is_known
+from zslearn.tables import suffixes
+from zslearn.tables.cells import cell_text, is_text
+from zslearn.tables.headers import LABEL, is_known, words
 from zslearn.tables.table import Table
 from zslearn.tables.text_files import read_text
 
@@ -31,7 +32,11 @@ def read_json(path: Path) -> Table:
             values.append(value)
     except json.JSONDecodeError as error:
         raise InputError(f"This is not valid JSON: {error}. Correct it there.") from None
-    return _table(path, _records(values[0] if len(values) == 1 else values))
+    is_line = suffixes.of(path) != ".json" and values and isinstance(values[0], dict)
+    table = _table(path, _records(values[0] if len(values) == 1 and not is_line else values))
+    if table.get("annotations") and any(name.startswith("data.") for name in table.names):
+        raise InputError("This is Label Studio's JSON. Export it as CSV, and give --label-column.")
+    return table
 
 
 def table_of(classes: Any) -> Table:
@@ -69,7 +74,11 @@ def _table(path: Path, nested: list[Json]) -> Table:
 def table_of_values(path: Path, columns: dict[str, Any]) -> Table:
     """Each column is a list of Python values, or an Arrow array of numbers or of their lists."""
     arrays = [_column(values) if isinstance(values, list) else values for values in columns.values()]
-    return Table(path, list(columns), arrays, np.arange(len(arrays[0]) if arrays else 0) + 1)
+    table = Table(path, list(columns), arrays, np.arange(len(arrays[0]) if arrays else 0) + 1)
+    for column, values in zip(table.columns, columns.values(), strict=True):
+        if isinstance(values, list) and is_text(column.values) and list in map(type, values):
+            column.lists = [list(map(cell_text, v if isinstance(v, list) else [v])) for v in values]
+    return table
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
@@ -97,11 +106,29 @@ def _records(content: Any) -> list[Json]:
         index = dict.fromkeys(row for column in cells.values() for row in column)
         return [{name: column.get(row) for name, column in cells.items()} for row in index]
     if content and (all(map(is_known, content)) or isinstance(content.get("class"), str)):
-        return [content]  # JSON Lines with one line
+        return [content]
     return _by_name(content)
 
 
 def _by_name(content: Json) -> list[Json]:
+    """`{"0": "name"}`, `{"0": ["n01", "name"]}` and `{"name": 0}` only number the classes."""
+    values = list(content.values())
+    if all(type(v) is int for v in values) and sorted(values) in (
+        [*range(s, s + len(values))] for s in (0, 1)
+    ):
+        return [{"name": name, "id": number} for name, number in content.items()]
+    if content and all(map(str.isdecimal, content)):
+        if all(
+            isinstance(v, list) and len(v) == 2 and re.fullmatch(r"[a-z]+\d+", str(v[0]))
+            for v in values
+        ):
+            return [
+                {"id": number, "code id": code, "name": name}
+                for number, (code, name) in content.items()
+            ]
+        names = {v for v in values if isinstance(v, str)}
+        if len(names) == len(values) and sum(len(name.split()) for name in names) <= 3 * len(names):
+            return [{"id": number, "name": name} for number, name in content.items()]
     return [
         {"class name": name} | (value if isinstance(value, dict) else {"description": value})
         for name, value in content.items()
@@ -114,6 +141,7 @@ def _holds_columns(content: Json) -> bool:
         all(map(str.isdigit, column)) if isinstance(column, dict) else str in map(type, column)
         for name, column in content.items()
         if is_known(name)
+        and (len(content) <= 3 or isinstance(column, dict) or words(name) in (*LABEL, "name"))
     )
 
 

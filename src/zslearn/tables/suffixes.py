@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
-ARRAYS = frozenset({".npy", ".npz", ".mat", ".h5", ".hdf5"})
+TENSORS = frozenset({".safetensors", ".pt", ".pth"})
+ARRAYS = TENSORS | {".npy", ".npz", ".mat", ".h5", ".hdf5"}
 DELIMITED = frozenset({".csv", ".tsv", ".tab", ".txt", ".dat", ".data"})
 WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"})
 PARQUET = frozenset({".parquet", ".pq"})
 JSON = frozenset({".json", ".jsonl", ".ndjson"})
 TABLES = DELIMITED | WORKBOOKS | PARQUET | JSON
+DOCUMENTS = frozenset({".txt", ".md"})
 
 # Formats that Pillow may lack are listed too, so that such a photo is named and not passed over.
 IMAGES = frozenset(
@@ -17,4 +19,6 @@ IMAGES = frozenset(
 
 
 def of(path: Path) -> str:
-    return path.suffix.lower()
+    """Text tables may be compressed: `train.csv.gz` is a `.csv`."""
+    inner = Path(path.name.lower().removesuffix(".gz")).suffix
+    return inner if inner in DELIMITED | JSON else path.suffix.lower()
