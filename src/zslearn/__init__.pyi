@@ -46,6 +46,8 @@ from .methods.multi_label import MultiLabel as MultiLabel
 from .methods.sae import SAE as SAE
 from .methods.se_gzsl import SEGZSL as SEGZSL
 from .methods.seq_cvae import SeqCVAE as SeqCVAE
+from .methods.tf_vaegan import TFVAEGAN as TFVAEGAN
+from .methods.zla import ZLA as ZLA
 from .methods.zsml import ZSML as ZSML
 from .model.calibration import NONE_OF_THESE as NONE_OF_THESE
 from .model.explain import explain as explain

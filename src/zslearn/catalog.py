@@ -40,6 +40,10 @@ _METHODS = (
     Method("f-clswgan", "FCLSWGAN", "Wasserstein GAN guided by a classifier", "Xian et al. 2018"),
     Method("cycle-uwgan", "CycleUWGAN", "Wasserstein GAN guided by a regressor", "Felix et al. 2018"),
     Method(
+        "tf-vaegan", "TFVAEGAN", "VAE-GAN with a description decoder's feedback", "Narayan et al. 2020"
+    ),
+    Method("zla", "ZLA", "Wasserstein GAN and logit-adjusted prototypes", "Chen et al. 2022"),
+    Method(
         "eszsl", "ESZSL", "Bilinear ridge regression in closed form", "Romera-Paredes and Torr 2015"
     ),
     Method("sae", "SAE", "Linear semantic autoencoder in closed form", "Kodirov et al. 2017"),

@@ -32,7 +32,6 @@ def test_hand_worked_losses():
     violations = losses.ranking_violations(scores, y, margin=1.0)
     assert violations.tolist() == [[0, 0.5, 2, 0]]
     assert rank_weighted(violations).item() == pytest.approx((1 + 1 / 2) * (0.5 + 2) / 2)
-    assert losses.squared_hinge(scores, y).item() == pytest.approx(2.5**2 + 4**2)
     two = torch.tensor([2.0])
     for kind, as_real, as_fake in [
         ("least-squares", 1, 4),

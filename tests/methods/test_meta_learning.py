@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -9,8 +10,8 @@ from hypothesis import strategies as st
 from synthetic import make_dataset
 
 import zslearn as zs
+from zslearn.estimators import meta
 from zslearn.estimators.blend import Blend
-from zslearn.fitting.task import Task
 from zslearn.nn.batch import Rows
 from zslearn.nn.episodes import Episodes
 from zslearn.nn.game import Game
@@ -22,6 +23,7 @@ CLASSES = np.repeat(np.arange(6), 4)
 EPISODE = SUPPORT, QUERY = torch.arange(24).chunk(2)
 PLAYERS = ("generator", "discriminator")
 RATES = {"generator": 0.3, "discriminator": 0.2}
+SEARCH = {"generator_inner_rate": "auto", "discriminator_inner_rate": "auto"}
 
 
 def make_game(gan_loss="logistic"):
@@ -35,11 +37,6 @@ def make_game(gan_loss="logistic"):
 
 def make_update(**settings):
     return MetaUpdate(Episodes(CLASSES, 2, 2, 2, True), **{"tasks": 1, "rates": RATES} | settings)
-
-
-def first_trainer(model, data):
-    y, counts = data.classes.rows(data.train.y), np.zeros(len(data.classes), int)
-    return model._prepare(None, Task(data.train.X, y, data.classes, counts, 0, 0))[1]
 
 
 def loss_and_gradients(game, weights, rows):
@@ -110,7 +107,7 @@ def test_the_control_is_inner_rate_zero_on_the_same_rows():
     data, still = make_dataset(), {"generator_inner_rate": 0.0, "discriminator_inner_rate": 0.0}
     faint = dict.fromkeys(still, 1e-20)
     control, at_zero, at_faint = (
-        first_trainer(quick.create("meta-vgan", data.classes, dropout=0.0, **settings), data)
+        quick.first_trainer(quick.create("meta-vgan", data.classes, dropout=0.0, **settings), data)
         for settings in ({"meta": "none"}, still, faint)
     )
     rows = [each.update.draw(np.random.default_rng(0)) for each in (control, at_faint)]
@@ -228,29 +225,65 @@ def test_the_network_gets_a_share_where_the_closed_form_fails(monkeypatch):
     assert model.chosen_["network_share"] == 1 and model.score(data.test) > 0.5
 
 
-@pytest.mark.parametrize("method", ["meta-vgan", "zsml"])
-def test_five_times_the_default_inner_rate_still_goes_downhill_on_wide_features(method):
-    data = make_dataset(width=2048, attributes=4, rows=5)
-    task = Task(data.train.X, data.classes.rows(data.train.y), data.classes, np.zeros(30, int), 0, 0)
-    trainer = zs.create(method, data.classes, dropout=0.0, tuned=False, device="cpu")._prepare(
-        None, task
-    )[1]
-    for _ in range(20):
+def outer_gradient_cosines(trainer, steps):
+    """Of each player's outer gradient with its own adaptation and without, under the same noise."""
+    for _ in range(steps):
         trainer.step()
-    game, rows = trainer.game, torch.arange(120)
-    torch.manual_seed(0)
-    before, gradients = loss_and_gradients(game, game.weights, rows)
-    for player, rate in trainer.update.rates.items():
-        stepped = game.weights | {
-            n: game.weights[n] - 5 * rate * gradients[n] for n in game.owned[player]
-        }
+    update, game = trainer.update, trainer.game
+    episode = [torch.tensor(rows) for rows in update.draw(np.random.default_rng(0))]
+
+    def outer(rates, player):
         torch.manual_seed(0)
-        assert loss_and_gradients(game, stepped, rows)[0][player] < before[player]
+        faint = dict.fromkeys(update.rates, 1e-20)
+        found, _ = replace(update, rates=faint | rates).gradients(game, *episode, tuple(game.owned))
+        return torch.cat([found[name].ravel() for name in game.owned[player]])
+
+    return [
+        torch.cosine_similarity(outer({player: rate}, player), outer({}, player), dim=0).item()
+        for player, rate in update.rates.items()
+    ]
 
 
-def test_adaptation_does_not_wreck_the_discriminator_on_cub(real_data):
+@pytest.mark.parametrize(("width", "attributes"), [(20, 6), (20, 200), (600, 4)])
+def test_default_adaptation_turns_each_outer_gradient_without_reversing_it(width, attributes):
+    data = make_dataset(width=width, attributes=attributes, rows=5)
+    trainer = quick.first_trainer(zs.MetaVGAN(data.classes, device="cpu", tuned=False), data)
+    cosines = outer_gradient_cosines(trainer, 20)
+    assert min(cosines) > 0.3 and max(cosines) < 0.999
+
+
+def test_default_adaptation_turns_the_outer_gradient_on_cub(real_data):
     cub = zs.read_dataset(real_data / "cub/resnet_logits.mat", real_data / "cub/sent_splits.mat")
-    model = zs.MetaVGAN(cub.classes, steps=100, tune=False, calibrate=False, random_state=0)
-    losses = model.fit(cub.train).losses_
-    # A constant answer of one half would score 0.5.
-    assert np.add(losses["discriminator: real"], losses["discriminator: fake"])[50:].mean() < 0.5
+    trainer = quick.first_trainer(zs.MetaVGAN(cub.classes, device="cpu", tuned=False), cub)
+    cosines = outer_gradient_cosines(trainer, 50)
+    assert min(cosines) > 0.3 and max(cosines) < 0.999
+
+
+def test_both_inner_rates_are_searched_on_held_out_classes_and_kept(monkeypatch, tmp_path):
+    data, used, train = make_dataset(), [], Trainer.train
+    best = {"generator": 0.2 * 0.16, "discriminator": 0.5 * 0.012}
+
+    def closeness(method, task, scorer):
+        assert task.is_trial and np.count_nonzero(task.counts) < 20
+        return sum(getattr(method, f"{player}_inner_rate") == rate for player, rate in best.items())
+
+    monkeypatch.setattr(meta.MetaLearner, "_short_run", closeness)
+    monkeypatch.setattr(
+        Trainer, "train", lambda t, *rest: used.append(t.update.rates) or train(t, *rest)
+    )
+    model = quick.create("meta-vgan", data.classes, **SEARCH).fit(data.train.take(np.arange(200)))
+    model.save(tmp_path / "model.zsl")
+    later = zs.load(tmp_path / "model.zsl").partial_fit(data.train.take(np.arange(200, 240)))
+    assert used == [best] * 4  # a trial and a final run for each task
+    assert {player: later.chosen_[f"{player}_inner_rate"] for player in best} == best
+    assert later.generator_inner_rate == "auto"
+
+
+@pytest.mark.filterwarnings("error:The loss term")
+@pytest.mark.parametrize("wrecking", [1e4, 1e30])
+def test_the_search_passes_over_a_rate_that_wrecks_training(wrecking, monkeypatch):
+    data = make_dataset()
+    monkeypatch.setattr(meta, "_CANDIDATES", (wrecking, 1.0))
+    model = quick.create("meta-cvae", data.classes, quick.SMALL, **SEARCH).fit(data.train)
+    assert model.chosen_["generator_inner_rate"] == 0.16
+    assert "discriminator_inner_rate" not in model.chosen_

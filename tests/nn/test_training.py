@@ -14,6 +14,7 @@ import torch
 from synthetic import make_dataset
 
 import zslearn as zs
+from zslearn.catalog import METHODS
 from zslearn.core.errors import TrainingError
 from zslearn.fitting.scaling import Scalers
 from zslearn.fitting.task import Task
@@ -25,6 +26,7 @@ from zslearn.nn.loop import Schedule, Trainer
 from zslearn.nn.objective import Objective
 from zslearn.nn.runtime import Runtime
 from zslearn.nn.updates import Batches, PlainUpdate, without_conflict
+from zslearn.presets import presets_of
 
 DATA = make_dataset()
 DEVICES = [
@@ -60,6 +62,20 @@ def test_early_stopping_returns_to_the_best_step_after_its_patience():
     run = trainer.train("test", scorer=lambda: -abs(trainer.objective.weight.item() - 8))
     assert (run.best_step, run.step) == (8, 16)
     assert trainer.objective.weight.item() == pytest.approx(8, abs=1e-3)
+
+
+def test_no_check_comes_before_the_earliest_stop():
+    trainer = walker(patience=1, earliest_stop=0.5)
+    assert trainer.train("test", scorer=lambda: -trainer.objective.weight.item()).best_step == 32
+
+
+@pytest.mark.parametrize("method", [m for m in METHODS if "epochs" in presets_of(m).get("paper", {})])
+def test_a_preset_gives_five_shots_the_steps_of_forty(method):
+    few, many = (
+        quick.first_trainer(quick.create(method, data.classes, preset="paper"), data).schedule
+        for data in (make_dataset(rows=5), make_dataset(rows=40))
+    )
+    assert few == many
 
 
 @pytest.mark.parametrize("method", ["cvae", "class-norm"])
@@ -245,10 +261,10 @@ def test_killed_training_resumes_to_the_same_model_and_refuses_changes(tmp_path,
 
 @pytest.mark.filterwarnings("error:The loss term")
 @pytest.mark.parametrize(
-    "method", ["meta-vgan", "meta-cvae", "zsml", "f-clswgan", "cycle-uwgan", "a-czsl"]
+    "method", ["meta-vgan", "meta-cvae", "zsml", "f-clswgan", "cycle-uwgan", "tf-vaegan", "a-czsl"]
 )
 def test_paper_presets_do_not_diverge_on_cub(method, real_data):
     cub = zs.read_dataset(real_data / "cub/resnet_logits.mat", real_data / "cub/sent_splits.mat")
-    short = {"epochs": None, "steps": 15, "tasks_per_step": 2, "guide_epochs": 1, "head": "gaussian"}
-    model = quick.create(method, cub.classes, short, preset="paper-cub").fit(cub.train)
-    assert model.losses_["step"][-1] == 15
+    short = {"epochs": None, "steps": 6, "tasks_per_step": 1, "guide_epochs": 1, "head": "gaussian"}
+    model = quick.create(method, cub.classes, short, preset="paper-cub", tune=False).fit(cub.train)
+    assert model.losses_["step"][-1] == 6

@@ -14,6 +14,7 @@ from zslearn.core.types import Array, Json
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.fitting.calibration import HeldOutScores
 from zslearn.fitting.class_statistics import ClassStatistics, accumulated
+from zslearn.fitting.regrouping import Regrouping
 from zslearn.fitting.scaling import Scalers, ScalingSettings
 from zslearn.fitting.task import Learned, Task
 from zslearn.fitting.validation import HoldoutFit, Scorer
@@ -119,6 +120,9 @@ class BilinearClassifier(ScalingSettings, ZeroShotClassifier):
 
     def _evidence(self, state: BilinearState, table: ClassTable, counts: Array) -> HeldOutScores | None:
         return state.held_out
+
+    def _regroup(self, state: BilinearState, change: Regrouping) -> BilinearState:
+        return replace(state, statistics=change.statistics(state.statistics))
 
     def _unpack(self, learned: Learned) -> BilinearState:
         arrays = learned.arrays

@@ -1,6 +1,6 @@
 """The base of every method that generates features: sampling, and a head built on the samples."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, cast
 
@@ -8,19 +8,20 @@ import numpy as np
 import torch
 
 from zslearn.core.classes import ClassTable
+from zslearn.core.errors import warn
 from zslearn.core.features import row_chunks
 from zslearn.core.limits import require_within
 from zslearn.core.types import Array, Json
-from zslearn.estimators.heads import ClassifierPlan, classifier_trainer, gaussian_head, trained_head
+from zslearn.estimators.heads import ClassifierPlan, gaussian_head, softmax_head, svm_head
 from zslearn.estimators.neural import NeuralClassifier
 from zslearn.estimators.neural_state import NeuralState
 from zslearn.estimators.settings import Count, Fraction, Positive, Share, Weight
+from zslearn.fitting.task import Task
 from zslearn.model.head import Head, RowScaling
 from zslearn.nn.adam import AdamSettings
 from zslearn.nn.batch import Descriptions
-from zslearn.nn.loop import Trainer
-from zslearn.nn.losses import cross_entropy, squared_hinge
-from zslearn.nn.objective import GenerativeObjective
+from zslearn.nn.losses import kl_from_prior
+from zslearn.nn.objective import GenerativeObjective, Problem
 from zslearn.nn.runtime import Runtime
 
 _SHRINKAGES = (0.5, 0.2, 0.85, 0.05)
@@ -28,6 +29,8 @@ _MEAN_SAMPLES = 16
 _PRIOR_ROWS = 8.0  # a generated mean weighs as much as this many real rows
 _MLP_HIDDEN = 500
 _MOST_GENERATED_VALUES = 1_000_000_000
+_DIAGNOSED_ROWS, _DIAGNOSED_CLASSES = 512, 32
+_COLLAPSED_BELOW = {"kl": 0.1, "variance_ratio": 0.005}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -44,15 +47,20 @@ class GenerativeClassifier(NeuralClassifier):
         The share of hidden units dropped in training.
     head : {"gaussian", "softmax", "svm", "mlp"}
         "gaussian" scores by generated class means under the real rows' shrunk covariance. The
-        others are trained on generated rows.
+        others are trained on generated rows; "svm" and "mlp" bring rows to unit length where
+        `scaling` is "none". A trial run is stopped by the Gaussian head, which costs far less.
     shrinkage : float or "auto"
         How far the Gaussian head's covariance moves toward a multiple of the identity.
     real_means : bool
         In the Gaussian head, move a seen class toward the mean of its n real rows, by n / (n + 8).
     samples : int
         The rows generated for each class to train a head; at most 1e9 values in all.
+    real_rows : bool
+        Train the head on the real rows that `memory` stores, and generate only the other classes.
+    svm_cost : float
+        The weight of the "svm" head's errors against its penalty: scikit-learn's C, for unit rows.
     classifier_epochs : int
-        A trained head's passes over those rows.
+        A "softmax" or "mlp" head's passes over its rows.
     classifier_batch_size : int
         The rows in one of its steps.
     classifier_rate : float
@@ -69,6 +77,8 @@ class GenerativeClassifier(NeuralClassifier):
     shrinkage: Share | Literal["auto"] = "auto"
     real_means: bool = True
     samples: Count = 100
+    real_rows: bool = False
+    svm_cost: Positive = 0.3
     classifier_epochs: Count = 10
     classifier_batch_size: Count = 256
     classifier_rate: Positive = 1e-3
@@ -86,37 +96,39 @@ class GenerativeClassifier(NeuralClassifier):
     def _replay(
         self, state: NeuralState, table: ClassTable, y: Array, rng: np.random.Generator
     ) -> Array:
-        generate, width = self._sampler(state, table)
-        rows = np.empty((len(y), width), dtype=np.float32)
-        for chunk in row_chunks(len(y), max(width, self.hidden)):
-            z = rng.standard_normal((len(y[chunk]), self._latent(table.width)), dtype=np.float32)
-            rows[chunk] = generate(z, y[chunk])
+        sampler = self._sampler(state, table)
+        rows = np.empty((len(y), sampler.problem.width), dtype=np.float32)
+        for chunk in row_chunks(len(y), max(sampler.problem.width, self.hidden)):
+            rows[chunk] = sampler(sampler.codes(len(y[chunk]), rng), y[chunk])
         return rows
 
-    def _latent(self, description_width: int) -> int:
-        return self.latent
-
-    def _sampler(
-        self, state: NeuralState, table: ClassTable
-    ) -> tuple[Callable[[Array, Array], Array], int]:
-        """A function from latent codes and class numbers to scaled rows, and their width."""
+    def _sampler(self, state: NeuralState, table: ClassTable) -> "_Sampler":
         objective, problem = self._restore(state, table)
+        return _Sampler(cast(GenerativeObjective, objective), problem)
 
-        def generate(z: Array, y: Array) -> Array:
-            a = Descriptions.of(problem.descriptions, torch.tensor(y))
-            return cast(GenerativeObjective, objective).sample(torch.from_numpy(z), a).numpy()
-
-        return generate, problem.width
+    def _diagnose(self, state: NeuralState, task: Task) -> dict[str, float]:
+        rng, sampler, found = task.rng("diagnostics"), self._sampler(state, task.table), {}
+        if encoder := getattr(sampler.objective, "encoder", None):
+            real = task.take(rng.permutation(len(task.y))[:_DIAGNOSED_ROWS])
+            x = torch.from_numpy(state.scalers.features(real.X))
+            found["kl"] = float(kl_from_prior(*encoder.posterior(x, sampler.described(real.y))))
+        if real_variance := state.statistics.scatter.variances.sum():
+            classes = rng.permutation(np.unique(task.y))[:_DIAGNOSED_CLASSES]
+            y = np.repeat(classes, _MEAN_SAMPLES)
+            rows = sampler(sampler.codes(len(y), rng), y).reshape(len(classes), _MEAN_SAMPLES, -1)
+            found["variance_ratio"] = float(rows.var(axis=1, ddof=1).mean(axis=0).sum() / real_variance)
+        if any(value < _COLLAPSED_BELOW[name] for name, value in found.items()):
+            warn(
+                f"{self.name}'s generator has collapsed: its rows of a class are nearly all alike (see "
+                "diagnostics_). That harms sample, replay and every head but 'gaussian'. Try "
+                "scaling='auto', more steps, or in a VAE a lower kl_weight."
+            )
+        return found
 
     def _network_head(self, state: NeuralState, table: ClassTable) -> Head:
         features = state.scalers.features
-        if self.head != "gaussian":
-            head = features.before(trained_head(self._classifier_trainer(state, table)))
-            return (
-                replace(head, scaling=RowScaling(unit=True))
-                if self._only_head_takes_unit_rows
-                else head
-            )
+        if self.head != "gaussian" and not state.in_training:
+            return self._trained_head(state, table)
         statistics, means = state.statistics.placed(len(table)), self._means(state, table)
         if self.real_means:
             own_share = statistics.counts / (statistics.counts + _PRIOR_ROWS)
@@ -130,41 +142,70 @@ class GenerativeClassifier(NeuralClassifier):
 
     def _means(self, state: NeuralState, table: ClassTable) -> Array:
         """Generated class means. Mirrored codes, the same for every class, cancel most noise."""
-        generate, width = self._sampler(state, table)
-        rng = np.random.default_rng(state.seed)
-        half = rng.standard_normal((_MEAN_SAMPLES // 2, self._latent(table.width)), dtype=np.float32)
+        sampler = self._sampler(state, table)
+        half, width = (
+            sampler.codes(_MEAN_SAMPLES // 2, np.random.default_rng(state.seed)),
+            sampler.problem.width,
+        )
         codes, means = np.concatenate([half, -half]), np.empty((len(table), width), dtype=np.float32)
         for chunk in row_chunks(len(table), _MEAN_SAMPLES * max(width, self.hidden)):
             classes = np.arange(len(table))[chunk]
-            rows = generate(np.tile(codes, (len(classes), 1)), np.repeat(classes, _MEAN_SAMPLES))
+            rows = sampler(np.tile(codes, (len(classes), 1)), np.repeat(classes, _MEAN_SAMPLES))
             means[chunk] = rows.reshape(len(classes), _MEAN_SAMPLES, width).mean(axis=1)
         return means
 
-    @property
-    def _only_head_takes_unit_rows(self) -> bool:
-        """The "mlp" head takes rows at unit length, where no other scaling stands in the way."""
-        return (self.head, self.scaling) == ("mlp", "none")
+    def _trained_head(self, state: NeuralState, table: ClassTable) -> Head:
+        features, (X, y) = state.scalers.features, self._head_rows(state, table)
+        # A head can only make rows unit before it shifts or spreads them.
+        makes_unit = self.head in ("svm", "mlp") and self.scaling == "none" and not state.blend
+        if makes_unit or (self.scaling == "unit" and features.rows.unit):
+            X = RowScaling(unit=True)(X)
+        head = features.before(self._classifier(state, X, y, len(table)))
+        return replace(head, scaling=RowScaling(unit=True)) if makes_unit else head
 
-    def _classifier_epochs(self, task_number: int) -> int:
-        return self.classifier_epochs
-
-    def _classifier_trainer(self, state: NeuralState, table: ClassTable) -> Trainer:
-        features = state.scalers.features
+    def _head_rows(self, state: NeuralState, table: ClassTable) -> tuple[Array, Array]:
         require_within(
-            len(table) * self.samples * len(features.shift),
+            len(table) * self.samples * len(state.scalers.features.shift),
             _MOST_GENERATED_VALUES,
             "generated values (classes x samples x width)",
             "Lower the setting samples, or use head='gaussian'.",
         )
-        seed, y = state.seed, np.repeat(np.arange(len(table)), self.samples)
-        X = self._replay(state, table, y, np.random.default_rng(seed))
+        real = state.memory if self.real_rows else None
+        y = np.repeat(np.setdiff1d(np.arange(len(table)), real.y if real else []), self.samples)
+        X = self._replay(state, table, y, np.random.default_rng(state.seed))
+        if not real:
+            return X, y
+        copies = np.maximum(1, self.epoch_rows // np.bincount(real.y)[real.y])
+        return np.concatenate([X, real.X.repeat(copies, axis=0)]), np.append(y, real.y.repeat(copies))
+
+    def _classifier(self, state: NeuralState, X: Array, y: Array, classes: int) -> Head:
+        """A head of scaled rows, trained on these."""
+        if self.head == "svm":
+            return svm_head(X, y, classes, self.svm_cost)
         plan = ClassifierPlan(
             hidden=(_MLP_HIDDEN,) if self.head == "mlp" else (),
-            loss=squared_hinge if self.head == "svm" else cross_entropy,
             epochs=self._classifier_epochs(state.task),
             batch_size=self.classifier_batch_size,
             adam=AdamSettings(self.classifier_rate, weight_decay=self.classifier_decay),
         )
-        if self._only_head_takes_unit_rows or (self.scaling == "unit" and features.rows.unit):
-            X = RowScaling(unit=True)(X)
-        return classifier_trainer(X, y, len(table), plan, Runtime.of(self.device, self.tuned), seed)
+        return softmax_head(X, y, classes, plan, Runtime.of(self.device, self.tuned), state.seed)
+
+    def _classifier_epochs(self, task_number: int) -> int:
+        return self.classifier_epochs
+
+
+@dataclass(frozen=True, eq=False)
+class _Sampler:
+    """A trained generator, as a function from latent codes and class numbers to scaled rows."""
+
+    objective: GenerativeObjective
+    problem: Problem
+
+    def __call__(self, z: Array, y: Array) -> Array:
+        return self.objective.sample(torch.from_numpy(z), self.described(y)).numpy()
+
+    def codes(self, count: int, rng: np.random.Generator) -> Array:
+        return rng.standard_normal((count, self.objective.generator.latent), dtype=np.float32)
+
+    def described(self, y: Array) -> Descriptions:
+        return Descriptions.of(self.problem.descriptions, torch.tensor(y))

@@ -1,13 +1,14 @@
-"""Heads for generated features: Gaussian in closed form, or a trained classifier."""
+"""Heads for generated features: Gaussian in closed form, a linear SVM, or a trained network."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from scipy.optimize import minimize
 
+from zslearn.core.features import row_chunks
 from zslearn.core.types import Array
 from zslearn.fitting.covariance import Scatter
 from zslearn.model.head import Head
@@ -16,9 +17,12 @@ from zslearn.nn.batch import Batch, Rows
 from zslearn.nn.blocks import Network
 from zslearn.nn.graphs import recordable
 from zslearn.nn.loop import Schedule, Trainer
+from zslearn.nn.losses import cross_entropy
 from zslearn.nn.objective import Losses, Objective
 from zslearn.nn.runtime import Runtime
 from zslearn.nn.updates import Batches, PlainUpdate
+
+_SVM_STOP = {"ftol": 1e-4, "maxiter": 100}
 
 
 def gaussian_head(means: Array, centre: Array, scatter: Scatter, shrinkage: float) -> Head:
@@ -33,10 +37,40 @@ def gaussian_head(means: Array, centre: Array, scatter: Scatter, shrinkage: floa
     return Head.linear(weight, -centre @ weight)
 
 
+def svm_head(X: Array, y: Array, classes: int, cost: float) -> Head:
+    """A squared-hinge SVM for each pair of classes, whose plane is the difference of two scores.
+
+    That is the machine of Weston and Watkins (1999). One class against the rest would not do: to
+    separate tight generated classes it leans on directions in which real rows are mostly noise.
+    `cost` is for rows of unit length.
+    """
+    length = float(np.sqrt(np.vecdot(X, X).mean())) or 1.0
+    centre = X.mean(axis=0)
+    rows = ((X - centre) / length).astype(np.float32)
+
+    def loss_and_gradient(flat: Array) -> tuple[float, Array]:
+        gradient = flat.reshape(-1, classes).copy()
+        weight, bias = gradient[:-1].astype(np.float32), gradient[-1].astype(np.float32)
+        gradient[-1] = 0  # the bias has no penalty
+        loss = float(np.square(gradient).sum()) / 2
+        for chunk in row_chunks(len(y), classes):
+            scores, own = rows[chunk] @ weight + bias, (np.arange(len(y[chunk])), y[chunk])
+            slack = np.maximum(0, 1 + scores - scores[own][:, None])
+            slack[own] = 0
+            loss += cost / classes * float(np.square(slack).sum(dtype=np.float64))
+            slack[own] = -slack.sum(axis=1)
+            gradient += 2 * cost / classes * np.vstack([rows[chunk].T @ slack, slack.sum(axis=0)])
+        return loss, gradient.ravel()
+
+    start = np.zeros((X.shape[1] + 1) * classes)
+    found = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=_SVM_STOP).x
+    weight = found[:-classes].reshape(-1, classes) / length
+    return Head.linear(weight, found[-classes:] - centre @ weight)
+
+
 @dataclass(frozen=True)
 class ClassifierPlan:
     hidden: tuple[int, ...]
-    loss: Callable[[Tensor, Tensor], Tensor]
     epochs: int
     batch_size: int
     adam: AdamSettings
@@ -44,33 +78,30 @@ class ClassifierPlan:
 
 @recordable
 class _Classifier(Objective):
-    def __init__(self, width: int, classes: int, plan: ClassifierPlan) -> None:
+    def __init__(self, widths: list[int]) -> None:
         super().__init__()
-        self.network, self.loss = Network([width, *plan.hidden, classes], dropout=0.2), plan.loss
-        # A class's own rows are few against the rest, so a hinge starts best on the far side.
-        nn.init.constant_(self.network.layers[-1].get_parameter("bias"), -1.0)
+        self.network = Network(widths, dropout=0.2)
+        torch.nn.init.zeros_(self.network.layers[-1].get_parameter("bias"))
         self.players = {"classifier": ("network",)}
 
     def forward(self, batch: Batch, players: Collection[str]) -> Losses:
-        return {"classifier": {"error": self.loss(self.network(batch.x), batch.y)}}
+        return {"classifier": {"error": cross_entropy(self.network(batch.x), batch.y)}}
 
 
-def classifier_trainer(
+def labelled_rows(X: Array, y: Array, classes: int) -> Rows:
+    """Rows for a classifier of all the classes, which needs no descriptions with them."""
+    return Rows(torch.from_numpy(X), y, torch.empty(classes, 0), np.ones(classes, dtype=bool))
+
+
+def softmax_head(
     X: Array, y: Array, classes: int, plan: ClassifierPlan, runtime: Runtime, seed: int
-) -> Trainer:
+) -> Head:
     with runtime.seeded(np.random.default_rng(seed)):
-        classifier = _Classifier(X.shape[1], classes, plan)
-    return Trainer(
-        classifier,
-        Rows(torch.from_numpy(X), y, torch.empty(classes, 0), np.ones(classes, dtype=bool)),
-        PlainUpdate(Batches(np.arange(len(y)), plan.batch_size)),
-        Schedule(plan.epochs * math.ceil(len(y) / plan.batch_size), plan.adam),
-        runtime,
-        seed,
+        classifier = _Classifier([X.shape[1], *plan.hidden, classes])
+    update = PlainUpdate(Batches(np.arange(len(y)), plan.batch_size))
+    schedule = Schedule(plan.epochs * math.ceil(len(y) / plan.batch_size), plan.adam)
+    Trainer(classifier, labelled_rows(X, y, classes), update, schedule, runtime, seed).train(
+        "classifier"
     )
-
-
-def trained_head(trainer: Trainer) -> Head:
-    trainer.train("classifier")
-    values = [weight.detach().cpu().numpy() for weight in trainer.objective.parameters()]
+    values = [weight.detach().cpu().numpy() for weight in classifier.parameters()]
     return Head(tuple((w.T, bias) for w, bias in zip(values[::2], values[1::2], strict=True)))

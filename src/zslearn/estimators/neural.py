@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 import torch
@@ -20,10 +20,19 @@ from zslearn.core.types import Array, Arrays, Json
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.estimators.blend import Blend, mixed
 from zslearn.estimators.neural_state import NeuralState
-from zslearn.estimators.settings import INPUT_PARAMETERS, Count, Fraction, Positive, Share, Weight
+from zslearn.estimators.settings import (
+    INPUT_PARAMETERS,
+    Count,
+    Fraction,
+    Positive,
+    Share,
+    Weight,
+    Whole,
+)
 from zslearn.fitting.calibration import HeldOutScores
 from zslearn.fitting.class_statistics import accumulated, padded
 from zslearn.fitting.memory import KEEPS_ROWS, Memory, StoredRows
+from zslearn.fitting.regrouping import Regrouping
 from zslearn.fitting.scaling import Scalers, ScalingSettings
 from zslearn.fitting.task import Learned, Task
 from zslearn.fitting.validation import HoldoutFit, Scorer
@@ -56,9 +65,15 @@ class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
         The steps on each later task.
     epochs : int
         Overrides both with a number of passes over the rows.
+    epoch_rows : int
+        Count a class as having at least this many rows, so that a few-shot run gets the steps that
+        `epochs` gives on a whole benchmark.
     patience : int
         Checks without a gain before a trial run stops. Checks are a factor of 1.4 apart, from 1/16
         of the steps.
+    earliest_stop : float
+        The share of the steps that a trial run takes at least. With few held-out rows, luck can
+        favour a network that has barely begun to learn.
     continuation : float
         At 0, the final run starts afresh and takes the steps that the trial run chose. Above 0, it
         carries on from the trial's weights for that share of them, unless it scales rows differently.
@@ -92,7 +107,9 @@ class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
     steps: Count = 1000
     task_steps: Count = 100
     epochs: Count | None = None
+    epoch_rows: Whole = 0
     patience: Count = 3
+    earliest_stop: Share = 0.0
     continuation: Share = 0.0
     batch_size: Count = 128
     learning_rate: Positive = 1e-3
@@ -108,6 +125,11 @@ class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
 
     unsaved_settings: ClassVar[tuple[str, ...]] = ("device", "checkpoint")
     initial_state = None
+
+    @property
+    def diagnostics_(self) -> dict[str, float]:
+        """A generator's health: its "kl" in nats a row, and its "variance_ratio" within classes."""
+        return dict(cast(NeuralState, self._fit.state).diagnostics)
 
     @abstractmethod
     def _objective(self, problem: Problem) -> Objective:
@@ -125,12 +147,17 @@ class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
         """The closed-form method whose head may be mixed with the network's."""
         return None
 
+    def _diagnose(self, state: NeuralState, task: Task) -> dict[str, float]:
+        return {}
+
     def _epochs(self, task_number: int) -> int | None:
         return self.epochs
 
     def _schedule(self, steps: int, rows: int) -> Schedule:
         adam = AdamSettings(self.learning_rate, self.momentum, self.weight_decay)
-        return Schedule(steps, adam, self.patience, averaging=self.averaging)
+        return Schedule(
+            steps, adam, self.patience, averaging=self.averaging, earliest_stop=self.earliest_stop
+        )
 
     def _update(self, y: Array, is_new: Array) -> Update:
         """How a step draws rows and turns them into gradients. Rows that are not new are recalled."""
@@ -154,7 +181,7 @@ class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
         trained, held_out = fit(task, state, state.held_out if state else None)
         for run in _RUNS if self.checkpoint else ():
             Path(f"{self.checkpoint}.{run}").unlink(missing_ok=True)
-        return replace(trained, held_out=held_out)
+        return replace(trained, held_out=held_out, diagnostics=self._diagnose(trained, task))
 
     def _head(self, state: NeuralState, table: ClassTable, counts: Array) -> Head:
         share, blend = state.network_share, state.blend
@@ -179,6 +206,16 @@ class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
             return closed._calibrated(state.blend.state, table, counts)
         return super()._calibrated(state, table, counts)
 
+    def _regroup(self, state: NeuralState, change: Regrouping) -> NeuralState:
+        blend = state.blend
+        return replace(
+            state,
+            statistics=change.statistics(state.statistics),
+            latest_task=change.combined(state.latest_task, np.maximum, -1),
+            memory=state.memory and state.memory.relabelled(change.places),
+            blend=blend and replace(blend, state=blend.method._regroup(blend.state, change)),
+        )
+
     def _unpack(self, learned: Learned) -> NeuralState:
         return NeuralState.unpack(learned, self._blend())
 
@@ -191,9 +228,8 @@ class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
     ) -> NeuralState:
         state, trainer = self._prepare(earlier, task, trial)
 
-        def current() -> NeuralState:
-            weights = trainer.objective.lasting_weights()
-            return replace(state, weights={name: w.cpu().numpy() for name, w in weights.items()})
+        def so_far() -> float:
+            return alone(replace(state.with_weights(trainer.objective), in_training=True))
 
         def alone(candidate: NeuralState) -> float:
             return scorer(replace(candidate, blend=None)) if scorer else 0
@@ -202,10 +238,10 @@ class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
         with one_blas_thread(is_small(task.X.shape[1])):
             run = trainer.train(
                 f"{self.name}, {'trial run' if task.is_trial else 'training'}",
-                (lambda: alone(current())) if scorer else None,
+                so_far if scorer else None,
                 self._checkpoint(trainer, task),
             )
-        trained = replace(current(), losses=run.losses)
+        trained = replace(state.with_weights(trainer.objective), losses=run.losses)
         if not scorer:
             return trained
         trained = trained.choosing(steps=run.best_step)
@@ -236,9 +272,10 @@ class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
                 )
         if earlier and (recalled := self._recall(earlier, task)):
             X, y = np.concatenate([X, recalled[0]]), np.concatenate([y, recalled[1]])
+        epoch = max(len(y), self.epoch_rows * len(np.unique(task.y)))
         if not steps and (epochs := self._epochs(task.number)):
-            steps = epochs * math.ceil(len(y) / self.batch_size)
-        schedule = self._schedule(steps or (self.task_steps if earlier else self.steps), len(y))
+            steps = epochs * math.ceil(epoch / self.batch_size)
+        schedule = self._schedule(steps or (self.task_steps if earlier else self.steps), epoch)
         rows = np.arange(len(y))
         if task.weights is not None:  # as copies, a weight counts however the rows are drawn
             rows = rows.repeat(
@@ -249,7 +286,7 @@ class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
         runtime, problem = Runtime.of(self.device, self.tuned), state.problem(task.table)
         with runtime.seeded(task.rng("weights")):
             objective = self._objective(problem)
-        _load_weights(objective, state.weights, copy=True)
+        load_weights(objective, state.weights, copy=True)
         objective.start_task()
         return state, Trainer(
             objective,
@@ -297,7 +334,7 @@ class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
         problem = state.problem(table)
         with torch.device("meta"):
             objective = self._objective(problem)
-        _load_weights(objective, state.weights, copy=False)
+        load_weights(objective, state.weights, copy=False)
         return objective.eval().requires_grad_(False), problem
 
     def _checkpoint(self, trainer: Trainer, task: Task) -> Checkpoint | None:
@@ -316,7 +353,7 @@ class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
         return Checkpoint(path, digest.hexdigest(), self.checkpoint_seconds)
 
 
-def _load_weights(objective: Objective, saved: Arrays, copy: bool) -> None:
+def load_weights(objective: Objective, saved: Arrays, copy: bool) -> None:
     weights = {n: torch.from_numpy(np.require(w, requirements="W")) for n, w in saved.items()}
     try:
         objective.load_state_dict(weights, strict=False, assign=not copy)

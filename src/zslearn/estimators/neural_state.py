@@ -14,12 +14,15 @@ from zslearn.fitting.class_statistics import ClassStatistics, padded
 from zslearn.fitting.memory import StoredRows
 from zslearn.fitting.scaling import Scalers
 from zslearn.fitting.task import Learned
-from zslearn.nn.objective import Problem
+from zslearn.nn.objective import Objective, Problem
 
 
 @dataclass(frozen=True, eq=False)
 class NeuralState:
-    """After task number `task`. `latest_task` is the last in which each class had rows, or -1."""
+    """After task number `task`. `latest_task` is the last in which each class had rows, or -1.
+
+    A state that is `in_training` is only compared with others, so it may get a cheaper head.
+    """
 
     scalers: Scalers
     statistics: ClassStatistics
@@ -32,6 +35,8 @@ class NeuralState:
     blend: Blend | None
     losses: dict[str, list[float]] = field(default_factory=dict)
     held_out: HeldOutScores | None = None
+    diagnostics: dict[str, float] = field(default_factory=dict)
+    in_training: bool = False
 
     @property
     def network_share(self) -> float:
@@ -39,6 +44,10 @@ class NeuralState:
 
     def choosing(self, **choices: object) -> "NeuralState":
         return replace(self, chosen=self.chosen | choices)
+
+    def with_weights(self, objective: Objective) -> "NeuralState":
+        weights = objective.lasting_weights()
+        return replace(self, weights={name: weight.cpu().numpy() for name, weight in weights.items()})
 
     def problem(self, table: ClassTable) -> Problem:
         features = self.scalers.features
@@ -65,7 +74,7 @@ class NeuralState:
         for key, part in (("memory", self.memory), ("evidence", self.held_out)):
             arrays |= nest(key, part.pack() if part else {})
         notes = {"task": self.task, "seed": self.seed, "chosen": self.chosen, "losses": self.losses}
-        learned = Learned(arrays, notes)
+        learned = Learned(arrays, notes | {"diagnostics": self.diagnostics})
         return learned.holding("closed", self.blend.state.pack()) if self.blend else learned
 
     @classmethod
@@ -84,4 +93,5 @@ class NeuralState:
             replace(blend, state=closed) if blend and closed else None,
             learned.losses,
             HeldOutScores.unpack(section("evidence", arrays)),
+            learned.notes.get("diagnostics", {}),
         )

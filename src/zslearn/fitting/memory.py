@@ -42,6 +42,12 @@ class StoredRows:
             keep = ranks_within_class(self.y, distances) < rows_per_class
         return StoredRows(self.X[keep], self.y[keep], self.priorities[keep])
 
+    def relabelled(self, places: Array) -> "StoredRows | None":
+        """With class `i` as class `places[i]`, or dropped if that is -1."""
+        y = places[self.y]
+        keep = y >= 0
+        return StoredRows(self.X[keep], y[keep], self.priorities[keep]) if keep.any() else None
+
     def pack(self) -> Arrays:
         return {"X": self.X, "y": self.y, "lots": self.priorities}
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from zslearn.estimators.wasserstein import WassersteinClassifier
+from zslearn.estimators.wasserstein import GuidedClassifier, wgan_shape
 from zslearn.nn.batch import Batch, Descriptions
 from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import squared_error
 from zslearn.nn.objective import Objective, Problem, Terms
-from zslearn.nn.wgan import GuidedWgan, WganShape
+from zslearn.nn.wgan import GuidedWgan
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class CycleUWGAN(WassersteinClassifier):
+class CycleUWGAN(GuidedClassifier):
     """Cycle-(U)WGAN: a Wasserstein GAN whose rows must regress back to their descriptions.
 
     Parameters
@@ -38,16 +38,18 @@ class CycleUWGAN(WassersteinClassifier):
     unseen_cycle: bool = True
 
     def _objective(self, problem: Problem) -> Objective:
-        return CycleWgan(problem, self._shape(problem), self.unseen_cycle)
+        return CycleWgan(problem, self)
 
 
 @recordable
 class CycleWgan(GuidedWgan):
     unseen: Tensor
 
-    def __init__(self, problem: Problem, shape: WganShape, unseen_cycle: bool) -> None:
-        super().__init__(problem, shape, problem.description_width)
-        self.register_buffer("unseen", problem.describe(~problem.seen & unseen_cycle), persistent=False)
+    def __init__(self, problem: Problem, settings: CycleUWGAN) -> None:
+        shape = wgan_shape(settings, problem)
+        super().__init__(problem, shape, problem.description_width, settings.guide_weight)
+        unseen = problem.describe(~problem.seen & settings.unseen_cycle)
+        self.register_buffer("unseen", unseen, persistent=False)
 
     def guide_error(self, x: Tensor, batch: Batch) -> Tensor:
         return self.cycle_error(x, batch.a)
@@ -61,5 +63,5 @@ class CycleWgan(GuidedWgan):
             classes = torch.randint(len(self.unseen), (len(fake),), device=fake.device)
             a = Descriptions.of(self.unseen, classes)
             error = self.cycle_error(self.generator.from_prior(a), a)
-            terms["unseen cycle"] = self.shape.guide_weight * error
+            terms["unseen cycle"] = self.guide_weight * error
         return terms

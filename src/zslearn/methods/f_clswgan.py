@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from zslearn.estimators.settings import Weight
-from zslearn.estimators.wasserstein import WassersteinClassifier
+from zslearn.estimators.wasserstein import GuidedClassifier, wgan_shape
 from zslearn.nn.batch import Batch
 from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import cross_entropy
@@ -14,7 +14,7 @@ from zslearn.nn.wgan import GuidedWgan
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class FCLSWGAN(WassersteinClassifier):
+class FCLSWGAN(GuidedClassifier):
     """f-CLSWGAN: a Wasserstein GAN whose rows must satisfy a softmax trained on real ones.
 
     References
@@ -32,7 +32,7 @@ class FCLSWGAN(WassersteinClassifier):
     guide_weight: Weight = 0.3
 
     def _objective(self, problem: Problem) -> Objective:
-        return ClassifiedWgan(problem, self._shape(problem), problem.seen_count)
+        return ClassifiedWgan(problem, wgan_shape(self, problem), problem.seen_count, self.guide_weight)
 
 
 @recordable

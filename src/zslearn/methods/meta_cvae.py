@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from zslearn.estimators.meta import MetaLearner
-from zslearn.estimators.settings import Count, Share
+from zslearn.estimators.settings import Count, Positive, Share, Weight
 from zslearn.estimators.variational import VariationalClassifier, vae_shape
 from zslearn.nn.objective import Objective, Problem
 from zslearn.nn.vae import Cvae
@@ -25,9 +25,16 @@ class MetaCVAE(MetaLearner, VariationalClassifier):
     """
 
     name = "meta-cvae"
+    players = ("generator",)
 
     steps: Count = 400
-    continuation: Share = 0.3
+    earliest_stop: Share = 0.5
+    continuation: Share = 0.5
+    learning_rate: Positive = 2e-3
+    weight_decay: Weight = 3e-4
+    averaging: Share = 0.3
+    latent: Count = 16
+    tasks_per_step: Count = 2
 
     def _objective(self, problem: Problem) -> Objective:
         return Cvae(problem, vae_shape(self))

@@ -9,7 +9,7 @@ import torch
 from zslearn.core.errors import InputError
 from zslearn.estimators.blend import Blend
 from zslearn.estimators.meta import MetaLearner
-from zslearn.estimators.settings import Count, Share, Weight
+from zslearn.estimators.settings import Count, Positive, Share, Weight
 from zslearn.estimators.variational import VariationalClassifier, vae_shape
 from zslearn.methods.gaussian import Gaussian
 from zslearn.nn.batch import Batch
@@ -56,7 +56,13 @@ class MetaVGAN(MetaLearner, VariationalClassifier):
     name = "meta-vgan"
 
     steps: Count = 400
-    continuation: Share = 0.3
+    earliest_stop: Share = 0.5
+    continuation: Share = 0.5
+    learning_rate: Positive = 2e-3
+    weight_decay: Weight = 3e-4
+    averaging: Share = 0.3
+    latent: Count = 16
+    tasks_per_step: Count = 2
     discriminator_hidden: Count = 128
     gan_loss: GanLoss = "least-squares"
     adversarial_weight: Weight = 0.01

@@ -1,7 +1,7 @@
 """The networks that objectives are made of. Each computes in the precision of its weights."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import torch
 from torch import Tensor, nn
@@ -49,16 +49,20 @@ class Network(nn.Module):
                 nn.init.uniform_(weight, -bound, bound)
 
     def forward(self, x: Tensor, a: Descriptions | None = None) -> Tensor:
-        first, *later = self.layers
-        hidden = first(x)
+        hidden = self.first_layer(x, a)
+        for layer in islice(self.layers, 1, None):
+            hidden = layer(self.activate(hidden))
+        return hidden
+
+    def first_layer(self, x: Tensor, a: Descriptions | None = None) -> Tensor:
+        hidden: Tensor = self.layers[0](x)
         if a is not None and self.description_weight is not None:
             hidden = hidden + a.to_rows(F.linear(a.vectors, self.description_weight))
-        for layer in later:
-            hidden = F.leaky_relu(hidden, self.leak) if self.leak else hidden.relu()
-            if self.training and self.dropout:
-                hidden = self.drop(hidden, self.dropout)
-            hidden = layer(hidden)
         return hidden
+
+    def activate(self, hidden: Tensor) -> Tensor:
+        hidden = F.leaky_relu(hidden, self.leak) if self.leak else hidden.relu()
+        return self.drop(hidden, self.dropout) if self.training and self.dropout else hidden
 
 
 class Encoder(Network):
@@ -91,12 +95,15 @@ class Generator(Network):
         non_negative: bool,
         dropout: float = 0,
         leak: float = 0,
+        depth: int = 1,
     ) -> None:
-        super().__init__([latent, hidden, width], description_width, dropout, leak)
+        super().__init__([latent, *[hidden] * depth, width], description_width, dropout, leak)
         self.latent, self.non_negative = latent, non_negative
 
     def forward(self, x: Tensor, a: Descriptions | None = None) -> Tensor:
-        features = super().forward(x, a)
+        return self.rectified(super().forward(x, a))
+
+    def rectified(self, features: Tensor) -> Tensor:
         return features.relu() if self.non_negative else features
 
     def from_prior(self, a: Descriptions) -> Tensor:

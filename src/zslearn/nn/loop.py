@@ -47,6 +47,8 @@ class Schedule:
     """`patience` counts checks without a gain. The rate falls tenfold after `decay_after` steps.
 
     With `averaging`, the result is a running mean of the weights over that share of the steps so far.
+    No check before the share `earliest_stop` of the steps is scored.
+    A run that `recovers` from divergence keeps its last good weights; another fails.
     """
 
     steps: int
@@ -55,6 +57,8 @@ class Schedule:
     pretraining_steps: int = 0
     decay_after: float = math.inf
     averaging: float = 0.0
+    earliest_stop: float = 0.0
+    recovers: bool = True
 
 
 @dataclass
@@ -162,7 +166,9 @@ class Trainer:
             terms: Terms = {}
             for players, rows in zip(rounds, index, strict=True):
                 gradients, losses = self.update(self.game, players, rows.split(sizes))
-                self.adam.step(gradients, rate_factor)
+                for player in players:
+                    own = {name: gradients[name] for name in self.game.owned[player]}
+                    self.adam.step(own, rate_factor * self.objective.paces.get(player, 1))
                 terms |= {f"{p}: {name}": t.detach() for p in players for name, t in losses[p].items()}
             return list(terms), torch.stack(list(terms.values()))
 
@@ -176,7 +182,7 @@ class Trainer:
         run, terms = self.run, self.step()
         if diverged := [name for name, value in terms.items() if not math.isfinite(value)]:
             cause = f"The loss term {diverged[0]!r} became {terms[diverged[0]]} at step {run.step}."
-            if not self._best:
+            if not (self._best and self.schedule.recovers):
                 raise TrainingError(f"{cause} Lower the learning rate.")
             warn(f"{cause} Keeping the weights of step {run.best_step}; try a lower learning rate.")
             run.finished = True
@@ -196,11 +202,12 @@ class Trainer:
             return  # the next step names the term
         latest = _cloned(weights, self._average)
         _copy(self._average, into=weights)
-        score = scorer() if scorer else run.step
-        run.checks_without_gain += 1
-        if score > run.best_score:
-            run.best_step, run.best_score, run.checks_without_gain = run.step, score, 0
-            self._best = _cloned(weights, weights)
+        if scorer and run.step >= self.schedule.earliest_stop * self.schedule.steps:
+            score = scorer()
+            run.checks_without_gain = 0 if score > run.best_score else run.checks_without_gain + 1
+            run.best_score = max(run.best_score, score)
+        if not run.checks_without_gain:
+            run.best_step, self._best = run.step, _cloned(weights, weights)
         _copy(latest, into=weights)
 
     def _tensors(self) -> Weights:

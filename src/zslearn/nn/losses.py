@@ -29,12 +29,6 @@ def cross_entropy(logits: Tensor, y: Tensor) -> Tensor:
     return F.cross_entropy(precise(logits), y)
 
 
-def squared_hinge(scores: Tensor, y: Tensor) -> Tensor:
-    """The one-against-the-rest loss of a linear SVM."""
-    signs = torch.full_like(scores, -1).scatter_(1, y[:, None], 1)
-    return precise((1 - signs * scores).relu()).square().sum() / len(y)
-
-
 def ranking_violations(scores: Tensor, y: Tensor, margin: float) -> Tensor:
     """How far each wrong class comes within `margin` of the true one; zero for the true one."""
     scores = precise(scores)

@@ -1,6 +1,6 @@
 """What a neural method is: networks, and named loss terms for each player."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, TypeAlias
 
@@ -53,10 +53,12 @@ class Objective(nn.Module):
 
     `players` gives the submodules that each player's loss trains. A step is one update for each
     of `rounds`, by the players listed there; the `pretrained` players are trained before the first
-    step. The `transient` submodules serve one task and are not kept.
+    step. The `transient` submodules serve one task and are not kept. `paces` multiplies the learning
+    rate of the players that it names.
     """
 
     players: dict[str, tuple[str, ...]]
+    paces: Mapping[str, float] = {}
     pretrained: ClassVar[tuple[str, ...]] = ()
     transient: ClassVar[tuple[str, ...]] = ()
 
