@@ -137,7 +137,7 @@ def test_kept_columns_stay_as_written_and_never_hide_the_answer():
 
 def test_kept_columns_keep_their_types():
     given = [{"subject": "aaa", "count": 7, "done": True, "tags": ["a", "b"], "note": None}]
-    Path("a.jsonl").write_text(2 * f"{json.dumps(given[0])}\n")
+    Path("a.jsonl").write_text(json.dumps(given[0]))
     assert records("texts", "a.jsonl", "--keep-columns")[0].items() >= given[0].items()
     given[0]["day"] = datetime.date(2020, 1, 2)
     pyarrow.parquet.write_table(pa.Table.from_pylist(given), "a.parquet")
@@ -186,6 +186,17 @@ def test_unreadable_photos_get_a_row_on_request():
     assert column("label", found) == ["red", None, "red", "../blue", None, "../blue"]
     assert [bool(problem) for problem in column("problem", found)] == [False, True, False] * 2
     assert found[1]["probability"] is None and len(list(Path("sorted").rglob("*.png"))) == 4
+
+
+def test_a_listed_photo_that_is_missing_keeps_its_row():
+    write_table(
+        "list.csv",
+        [("path", "shelf"), ("train/0-0.png", "a"), ("gone.png", "b"), ("train/1-0.png", "c")],
+    )
+    assert "gone.png" in zslearn("predict", "photos", "list.csv", status=2)
+    found = records("photos", "list.csv", "--skip-unreadable", "--keep-columns")
+    assert column("label", found) == ["red", None, "../blue"] and column("shelf", found) == [*"abc"]
+    assert "No such file" in found[1]["problem"]
 
 
 def test_an_unreadable_text_gets_no_label_and_a_reason():
