@@ -203,6 +203,13 @@ def test_test_rows_that_repeat_training_rows_are_pointed_out():
     assert "equal a training row" in result.notes[0] and "7 of 600" in result.notes[0]
 
 
+def test_an_unreadable_test_row_does_not_stop_a_run():
+    test = replace(DATA.test, unreadable=np.array(["unknown script"] + [""] * 599, dtype=object))
+    assert zs.evaluate(Ridge(), replace(DATA, test=test)).h == approx(
+        zs.evaluate(Ridge(), DATA).h, abs=1
+    )
+
+
 def test_each_cell_gets_a_checkpoint_of_its_own(tmp_path):
     settings = {"steps": 3, "hidden": 8, "checkpoint": str(tmp_path / "run"), "checkpoint_seconds": 0}
     (tmp_path / "run.trial").write_text("another run's")

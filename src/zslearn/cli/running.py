@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from zslearn.cli.options import together
+from zslearn.cli.outputs import OutputFile
 from zslearn.cli.terminal import echo_prose, echo_table
 from zslearn.core.types import Json
 
@@ -30,7 +31,7 @@ running_options = together(
         "--report",
         "reports",
         multiple=True,
-        type=click.Path(dir_okay=False, path_type=Path),
+        type=OutputFile(),
         help="Write a page (.html) or tables (.csv, .md, .tex). May be repeated.",
     ),
     click.option(

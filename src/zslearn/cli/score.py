@@ -9,7 +9,7 @@ import click
 
 from zslearn.cli.inputs import PATH, example_options
 from zslearn.cli.model_inputs import chosen_encoder, encoder_option, require_encoder
-from zslearn.cli.outputs import require_output
+from zslearn.cli.outputs import OutputFile, require_output
 from zslearn.cli.running import print_tables
 from zslearn.core.errors import InputError
 from zslearn.core.problems import FileProblems, naming
@@ -29,7 +29,7 @@ _PRINTED_INPUT = 60
     "--report",
     "reports",
     multiple=True,
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OutputFile(),
     help="Write a page (.html), every mistake (.csv) or tables (.md, .tex). May be repeated.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
