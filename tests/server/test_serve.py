@@ -40,7 +40,7 @@ def text_model(encoders, tmp_path):  # noqa: F811
     texts, labels = zip(
         *((f"{t} {n}", name) for name, t in TOPICS.items() for n in range(4)), strict=True
     )
-    fitted = zs.Gaussian(TOPICS, encoder=encoders["text"]).fit(list(texts), labels)
+    fitted = zs.GDA(TOPICS, encoder=encoders["text"]).fit(list(texts), labels)
     fitted.save(tmp_path / "texts.zsl")
     return fitted
 
