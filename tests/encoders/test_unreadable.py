@@ -7,9 +7,10 @@ from tiny_encoders import save_text_encoder
 import zslearn as zs
 from zslearn.data.classes import find_classes
 from zslearn.data.encoding import encode_task
-from zslearn.encoders import source
+from zslearn.encoders import encode, source  # noqa: F401
 from zslearn.encoders.cache import cache_folder
 from zslearn.encoders.inputs import Unencoded
+from zslearn.estimators import tasks  # noqa: F401 (both copy a name that a fixture replaces)
 
 TEXTS, LABELS = ["aaa", "aab", "aba", "zzz", "zzy", "zyz"], ["first"] * 3 + ["last"] * 3
 RUSSIAN = ["ааа", "ааб", "аба", "яяя", "яяю", "яюя"]
