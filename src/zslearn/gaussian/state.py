@@ -7,6 +7,7 @@ from zslearn.fitting.task import Learned
 from zslearn.fitting.views import View
 from zslearn.gaussian.settings import Hyperparameters
 from zslearn.gaussian.statistics import Statistics, row_scaling
+from zslearn.gaussian.unlabelled.correction import Correction
 from zslearn.model.head import RowScaling
 
 _SEQUENCES = ("part_weights", "view_weights")
@@ -19,6 +20,7 @@ class GaussianState:
     statistics: Statistics | None
     settings: Hyperparameters
     views: tuple[View, ...]
+    pile: Correction | None = None
 
     @property
     def chosen(self) -> Json:
@@ -32,11 +34,13 @@ class GaussianState:
     def pack(self) -> Learned:
         views = [[view.start, view.stop, list(view.parts)] for view in self.views]
         arrays = self.statistics.pack() if self.statistics else {}
-        return Learned(arrays, {"chosen": self.chosen, "views": views})
+        learned = Learned(arrays, {"chosen": self.chosen, "views": views})
+        return learned.holding("pile", self.pile.pack()) if self.pile else learned
 
     @classmethod
     def unpack(cls, learned: Learned) -> "GaussianState":
-        statistics = Statistics.unpack(learned.arrays) if learned.arrays else None
+        statistics = Statistics.unpack(learned.arrays) if "keys" in learned.arrays else None
+        pile = Correction.unpack(learned.inner("pile")) if "pile" in learned.notes else None
         chosen: Json = learned.chosen | {
             name: tuple(learned.chosen.get(name, [1.0])) for name in _SEQUENCES
         }
@@ -45,4 +49,4 @@ class GaussianState:
         ]
         if statistics and not views:  # format 1 had one, without names
             views = [View(0, statistics.moments[chosen["scaling"]].scatter.width)]
-        return cls(statistics, Hyperparameters(**chosen), tuple(views))
+        return cls(statistics, Hyperparameters(**chosen), tuple(views), pile)

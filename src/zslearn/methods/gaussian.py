@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from numbers import Real
 from typing import Any, Literal, TypeAlias, cast
 
@@ -17,14 +17,16 @@ from zslearn.data.descriptions import NAME_PART
 from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.estimators.settings import Positive, Share, Weight
 from zslearn.fitting.calibration import HeldOutScores
+from zslearn.fitting.class_statistics import padded
 from zslearn.fitting.task import Learned, Task
 from zslearn.gaussian.gathering import gather
 from zslearn.gaussian.model import GaussianModel
 from zslearn.gaussian.names import Names
 from zslearn.gaussian.settings import Hyperparameters
 from zslearn.gaussian.state import GaussianState
-from zslearn.gaussian.statistics import SCALINGS, Statistics, class_keys, row_scaling
+from zslearn.gaussian.statistics import SCALINGS, class_keys, row_scaling
 from zslearn.gaussian.tuning import tune
+from zslearn.gaussian.unlabelled.learning import checked_shares, learn_pile
 from zslearn.model.calibration import Calibration, Outlook
 from zslearn.model.head import Head
 
@@ -68,6 +70,9 @@ class Gaussian(ZeroShotClassifier):
         The weight of the cosine to each class's name, where names and rows share a space.
     view_weights : sequence of float, or "auto"
         A weight for each view of a row, such as the vectors of two encoders.
+    class_shares : dict, optional
+        How common each class is among the unlabelled rows, in any unit; a class left out has none.
+        Without it the shares are estimated.
 
     Examples
     --------
@@ -92,10 +97,12 @@ class Gaussian(ZeroShotClassifier):
     spread_share: Auto | Share = "auto"
     name_weight: Auto | Weight = "auto"
     view_weights: Auto | list | tuple = "auto"
+    class_shares: dict | None = None
 
     name = "gaussian"
     streams = True
     starts_from_names = True
+    learns_from_unlabelled = True
     needs_descriptions = False
     initial_state = None
 
@@ -104,20 +111,42 @@ class Gaussian(ZeroShotClassifier):
         fixed, earlier = self._fixed_settings(task), state.statistics if state else None
         statistics = earlier
         if len(task.y):
-            statistics = gather(task, self._scalings(earlier, task))
+            statistics = gather(task, self._scalings(state, task))
             statistics = (earlier + statistics if earlier else statistics).anonymised()
             repeats = statistics.repeats.sum() - (earlier.repeats.sum() if earlier else 0)
             if repeats and not task.is_trial:
                 warn(f"{repeats:,} of the examples repeat others, and add no certainty.")
-        return GaussianState(statistics, tune(statistics, task.table, task.views, **fixed), task.views)
+        settings = tune(statistics, task.table, task.views, **fixed)
+        state = GaussianState(statistics, settings, task.views, state.pile if state else None)
+        return state if task.unlabelled is None else self._with_pile(state, task, task.unlabelled)
+
+    def _with_pile(self, state: GaussianState, task: Task, pile: Array) -> GaussianState:
+        shares = checked_shares(self.class_shares, task.table)
+        head, calibration, _ = self._from_labels(state, task.table, task.counts, calibrate=True)
+        if head.scaling != state.row_scaling:
+            raise InputError(
+                "To learn from unlabelled rows before any example, leave scaling at 'auto'."
+            )
+        found = learn_pile(pile, head, calibration, state, task.table, shares)
+        return replace(state, pile=state.pile.followed_by(found) if state.pile else found)
 
     def _calibrated(
         self, state: GaussianState, table: ClassTable, counts: Array
     ) -> tuple[Head, Calibration, Outlook | None]:
+        head, calibration, outlook = self._from_labels(
+            state, table, counts, self.calibrate or bool(state.pile)
+        )
+        if state.pile:
+            head, calibration = state.pile.applied(head, calibration, counts)
+        return head, calibration, outlook
+
+    def _from_labels(
+        self, state: GaussianState, table: ClassTable, counts: Array, calibrate: bool
+    ) -> tuple[Head, Calibration, Outlook | None]:
         if not state.statistics:
             return self._head(state, table, counts), Calibration(), None
         with _model(state, table) as model:
-            calibration = model.calibration() if self.calibrate else Calibration()
+            calibration = model.calibration() if calibrate else Calibration()
             return model.head(), calibration, model.outlook(calibration.margin)
 
     def _head(self, state: GaussianState, table: ClassTable, counts: Array) -> Head:
@@ -159,12 +188,29 @@ class Gaussian(ZeroShotClassifier):
         return scatter.dense / max(scatter.degrees, 1)
 
     @property
+    def class_shares_(self) -> Array | None:
+        """Each class's estimated share of the unlabelled rows; None if there were none."""
+        if not (pile := self._state.pile):
+            return None
+        return padded(pile.totals / pile.totals.sum(), len(self.classes_))[self._fit.order]
+
+    @property
+    def n_unlabelled_(self) -> int:
+        """The number of unlabelled rows learned from, not counting repeats within a pile."""
+        return round(float(self._state.pile.totals.sum())) if self._state.pile else 0
+
+    @property
     def _state(self) -> GaussianState:
         return cast(GaussianState, self._fit.state)
 
-    def _scalings(self, earlier: Statistics | None, task: Task) -> list[str]:
-        """The row scalings under which to keep statistics."""
-        kept = list(earlier.moments if earlier else SCALINGS)
+    def _scalings(self, state: GaussianState | None, task: Task) -> list[str]:
+        """The row scalings under which to keep statistics. What a pile taught holds under one."""
+        earlier = state.statistics if state else None
+        kept = (
+            [state.settings.scaling]
+            if state and state.pile
+            else list(earlier.moments if earlier else SCALINGS)
+        )
         if self.scaling == "auto":  # names are compared with rows by their cosine
             return ["unit"] if "unit" in kept and any(view.parts for view in task.views) else kept
         if self.scaling not in kept:

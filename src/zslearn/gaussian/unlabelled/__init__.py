@@ -1,0 +1,1 @@
+"""Learning from a pile of unlabelled rows, as a correction to the model without it."""
