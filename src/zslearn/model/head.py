@@ -133,7 +133,8 @@ class Head:
         arrays = {name: array for name, array in optional.items() if array is not None}
         for depth, (weight, bias) in enumerate(self.layers):
             arrays |= {f"weight{depth}": weight, f"bias{depth}": bias}
-        return {"depth": len(self.layers), "root": self.scaling.root, "unit": self.scaling.unit}, arrays
+        scaling = {"root": self.scaling.root, "unit": self.scaling.unit}
+        return {"depth": len(self.layers), "view_starts": self.scaling.view_starts, **scaling}, arrays
 
     @classmethod
     def unpack(cls, fields: Json, arrays: Arrays) -> "Head":
