@@ -22,7 +22,9 @@ def image_encoder(encoders):  # noqa: F811
 def encoded(monkeypatch):
     """The texts that reach the model."""
     seen, batches = [], TextEncoder.batches
-    monkeypatch.setattr(TextEncoder, "batches", lambda self, t: seen.extend(t) or batches(self, t))
+    monkeypatch.setattr(
+        TextEncoder, "batches", lambda self, t, **k: seen.extend(t) or batches(self, t, **k)
+    )
     return seen
 
 

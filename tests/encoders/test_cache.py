@@ -31,17 +31,17 @@ def test_images_are_cached_by_content_rather_than_by_name(image_encoder, photos,
 
 
 def test_an_interrupted_run_keeps_its_finished_batches(text_encoder, encoded, monkeypatch):
-    texts, vectors, sizes = [f"text number {i}" for i in range(200)], TextEncoder._vectors, []
+    texts, vectors, sizes = [f"text number {i}" for i in range(200)], TextEncoder._rows, []
 
-    def interrupted_once(self, tokens):
+    def interrupted_once(self, tokens, views):
         sizes.append(len(tokens))
         if len(sizes) == 2:
             raise KeyboardInterrupt
-        return vectors(self, tokens)
+        return vectors(self, tokens, views)
 
     zs.encode_texts(["loads the model"], text_encoder)
     monkeypatch.setattr("zslearn.encoders.texts._BATCH_TOKENS", {"cpu": 256, "cuda": 256})
-    monkeypatch.setattr(TextEncoder, "_vectors", interrupted_once)
+    monkeypatch.setattr(TextEncoder, "_rows", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         zs.encode_texts(texts, text_encoder)
     encoded.clear()

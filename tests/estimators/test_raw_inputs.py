@@ -26,7 +26,7 @@ def text_model(encoders):  # noqa: F811
     "container", [list, tuple, np.array, pd.Series, lambda t: pd.DataFrame({"text": t})]
 )
 def test_texts_give_what_their_vectors_give(text_model, encoders, container, tmp_path):  # noqa: F811
-    vectors = zs.encode_texts(TEXTS, encoders["text"])
+    vectors = zs.encode_texts(TEXTS, encoders["text"], views=True)
     expected = text_model().fit(vectors, LABELS).predict_proba(vectors.X)
     text_model().fit(container(TEXTS), LABELS).save(tmp_path / "model.zsl")
     for model in (zs.load(tmp_path / "model.zsl"), zs.load_predictor(tmp_path / "model.zsl")):

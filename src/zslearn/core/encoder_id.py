@@ -13,6 +13,9 @@ Kind: TypeAlias = Literal["image", "text"]
 RECIPE = 2
 """Raise it whenever the same input and encoder would give another vector."""
 
+TEXT_VIEWS = ("words", "opening")
+"""What one pass of a text encoder gives beside its own vector, which keeps little but the topic."""
+
 
 @dataclass(frozen=True)
 class EncoderId:
@@ -21,6 +24,7 @@ class EncoderId:
     A `joint` encoder maps pictures and texts into one space.
 
     A vector may join several `views` of its input, side by side. Each of those has a `width`.
+    A view that is not a model's own vector names its `variant` at the end of `revision`.
 
     `recipe` numbers the way that inputs are prepared. A model keeps its own, and so its answers.
     Recipes share a space, so vectors of one are accepted by a model of another.
@@ -36,8 +40,23 @@ class EncoderId:
 
     @classmethod
     def joining(cls, views: Sequence["EncoderId"]) -> "EncoderId":
-        name, revision = "+".join(v.name for v in views), "+".join(v.revision for v in views)
-        return cls(name, revision, views[0].kind, tuple(views))
+        name = "+".join(view.name for view in views if not view.variant)
+        return cls(name, "+".join(view.revision for view in views), views[0].kind, tuple(views))
+
+    def varied(self, variant: str, width: int) -> "EncoderId":
+        return replace(self, revision=f"{self.revision}#{variant}", width=width)
+
+    @property
+    def variant(self) -> str:
+        return "" if self.views else self.revision.partition("#")[2]
+
+    @property
+    def original(self) -> "EncoderId":
+        """The models' own vectors, without the variants."""
+        if not self.views:
+            return replace(self, revision=self.revision.partition("#")[0])
+        own = [view for view in self.views if not view.variant]
+        return own[0] if len(own) == 1 else EncoderId.joining(own)
 
     @property
     def text_side(self) -> "EncoderId | None":
@@ -46,7 +65,7 @@ class EncoderId:
         return next((replace(view, kind="text") for view in readers), None)
 
     def __str__(self) -> str:
-        return " + ".join(map(str, self.views)) or f"{self.name}@{self.revision[:12]}"
+        return " + ".join(map(str, self.views)) or self.variant or f"{self.name}@{self.revision[:12]}"
 
 
 def encoder_to_json(encoder: EncoderId | None) -> Json | None:
@@ -54,7 +73,8 @@ def encoder_to_json(encoder: EncoderId | None) -> Json | None:
     if encoder is None:
         return None
     views = [{**(encoder_to_json(view) or {}), "width": view.width} for view in encoder.views]
-    name = "+".join(view["name"] for view in views) or name_for_files(encoder.name, encoder.revision)
+    own = encoder.original
+    name = "+".join(name_for_files(view.name, view.revision) for view in own.views or (own,))
     fields: Json = {"name": name, "revision": encoder.revision, "kind": encoder.kind}
     later = {"views": views, "joint": encoder.joint, "recipe": encoder.recipe > 1 and encoder.recipe}
     return fields | {key: value for key, value in later.items() if value}
@@ -65,7 +85,7 @@ def encoder_from_json(fields: Json | None) -> EncoderId | None:
         return None
     if views := list(filter(None, map(encoder_from_json, fields.get("views", ())))):
         return EncoderId.joining(views)
-    name = name_on_this_machine(fields["name"], fields["revision"])
+    name = name_on_this_machine(fields["name"], fields["revision"].partition("#")[0])
     later = fields.get("width"), fields.get("joint", False), fields.get("recipe", 1)
     return EncoderId(name, fields["revision"], fields["kind"], (), *later)
 

@@ -76,7 +76,8 @@ class Descriptions:
             }
             cells = [captions.get(str(cell), cell) for cell in cells]
         sentences = [sentence for cell in cells for sentence in cell]
-        found = encode_texts(sentences, encoder or multilingual_if_needed(sentences))
+        reader = getattr(encoder, "original", encoder) or multilingual_if_needed(sentences)
+        found = encode_texts(sentences, reader)
         sizes = np.array([len(cell) for cell in cells])
         means = np.add.reduceat(found.X, sizes.cumsum() - sizes) / sizes[:, None]
         return self._table(np.split(means, len(self.texts)), found.encoder)

@@ -30,9 +30,10 @@ def encode_task(
     is_raw = isinstance(found, Unencoded)
     given = classes if isinstance(classes, ClassTable) else None
     plain = Descriptions.of(classes) if isinstance(classes, ClassTable) else classes
-    if isinstance(found, Unencoded) and not encoder:
+    is_default = not encoder
+    if isinstance(found, Unencoded) and is_default:
         encoder = _default_encoder(found, given, plain, description_encoder, pile)
-    examples = encoded(found, encoder)
+    examples = encoded(found, encoder, views=is_default)
     if given is not None and (plain is None or not is_raw):
         return examples, given
     assert plain is not None

@@ -1,7 +1,7 @@
 """Images and texts to feature vectors. What the cache holds needs neither torch nor a network."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
@@ -12,13 +12,19 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from zslearn.core.dataset import Examples
-from zslearn.core.encoder_id import EncoderId
+from zslearn.core.encoder_id import TEXT_VIEWS, EncoderId
 from zslearn.core.errors import InputError, warn
 from zslearn.core.files import PathLike
 from zslearn.core.progress import progress
 from zslearn.encoders.cache import Encoding, VectorCache, content_key
 from zslearn.encoders.inputs import Caching, Encoder
-from zslearn.encoders.source import MULTILINGUAL_ENCODER, family_prefix, identify, model_folder
+from zslearn.encoders.source import (
+    MULTILINGUAL_ENCODER,
+    family_prefix,
+    identify,
+    model_folder,
+    with_text_views,
+)
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -30,11 +36,17 @@ _MOST_NAMED = 10
 class _Model(Protocol):
     width: int
 
-    def batches(self, inputs: Sequence[Any], /) -> Iterator[dict[int, Encoding]]: ...
+    @property
+    def batches(self) -> Callable[..., Iterator[dict[int, Encoding]]]: ...
 
 
 def encode_texts(
-    texts: Iterable[str], encoder: Encoder = None, *, device: str = "auto", cache: Caching = True
+    texts: Iterable[str],
+    encoder: Encoder = None,
+    *,
+    views: bool = False,
+    device: str = "auto",
+    cache: Caching = True,
 ) -> Examples:
     """Turn texts into vectors.
 
@@ -44,6 +56,9 @@ def encode_texts(
         One past the encoder's maximum length is encoded in pieces, whose vectors are averaged.
     encoder : str, path or EncoderId, optional
         A hub name, ``name@revision``, a folder, or the encoder of a model or of earlier vectors.
+    views : bool, default=False
+        Whether two more views follow the model's own vector, as when a fit reads texts: one of the
+        text's words, and one of how it opens. They come from the same pass.
     device : str, default="auto"
         "auto", "cpu", "cuda" or "cuda:N".
     cache : bool or "read", default=True
@@ -61,7 +76,8 @@ def encode_texts(
     cleaned = [text.encode(errors="replace").decode().strip() for text in given]
     if empty := cleaned.count(""):
         warn(f"{empty} of the {len(given)} texts are empty, so their vectors mean nothing.")
-    found = _Run(cleaned, device, cache).examples(identify(encoder, "text"))
+    identity = identify(encoder, "text")
+    found = _Run(cleaned, device, cache).examples(with_text_views(identity) if views else identity)
     if found.unreadable is not None and found.encoder:
         rows = np.flatnonzero(found.unreadable)
         remedy = f" Fit with a multilingual encoder, such as {MULTILINGUAL_ENCODER}."
@@ -118,40 +134,40 @@ def encode_images(
 
 
 class _Run:
-    """One call's inputs. Each distinct one that the cache lacks is encoded once by each view."""
+    """One call's inputs. Each distinct one that the cache lacks is encoded once by each network."""
 
     def __init__(self, inputs: list[Any], device: str, caching: Caching, skips: bool = False) -> None:
         self._inputs, self._device, self._caching, self._skips = inputs, device, caching, skips
         self._keys = list(map(_key, inputs))
 
     def examples(self, encoder: EncoderId) -> Examples:
-        blocks, problems = [], [""] * len(self._keys)
-        for view in encoder.views or (encoder,):
-            found = self._encodings(view)
-            width = len(found[0].vector) if found else _load(view, self._device).width
+        blocks, views, problems = [], [], [""] * len(self._keys)
+        for own, *others in _passes(encoder):
+            found = self._encodings(own, others)
+            beside = sum(view.width or 0 for view in others)
+            width = len(found[0].vector) if found else _load(own, self._device).width + beside
             blocks.append(np.array([each.vector for each in found], np.float32).reshape(-1, width))
+            views += [replace(own, width=width - beside), *others]
             problems = [old or new.problem for old, new in zip(problems, found, strict=True)]
-        views = (
-            replace(view, width=X.shape[1]) for view, X in zip(encoder.views, blocks, strict=False)
-        )
         return Examples(
             np.hstack(blocks) if len(blocks) > 1 else blocks[0],
-            encoder=replace(encoder, views=tuple(views)),
+            encoder=replace(encoder, views=tuple(views)) if encoder.views else encoder,
             unreadable=np.array(problems, dtype=object) if any(problems) else None,
         )
 
-    def _encodings(self, encoder: EncoderId) -> list[Encoding]:
+    def _encodings(self, encoder: EncoderId, others: list[EncoderId]) -> list[Encoding]:
         distinct = dict(zip(self._keys, self._inputs, strict=True))
-        cache = VectorCache(encoder, self._caching)
+        revision = "+".join(view.revision for view in (encoder, *others))
+        cache = VectorCache(replace(encoder, revision=revision), self._caching)
         known = cache.get(sorted(distinct))
         if missing := {key: item for key, item in distinct.items() if key not in known}:
             if encoder.kind == "image" and not self._skips:  # before the model takes seconds to load
                 _check_images(missing.values())
-            known |= self._encode(missing, encoder, cache)
+            known |= self._encode(missing, encoder, bool(others), cache)
         return [known[key] for key in self._keys]
 
     def _encode(
-        self, inputs: dict[bytes, Any], encoder: EncoderId, cache: VectorCache
+        self, inputs: dict[bytes, Any], encoder: EncoderId, views: bool, cache: VectorCache
     ) -> dict[bytes, Encoding]:
         keys, model = list(inputs), _load(encoder, self._device)
         done: dict[bytes, Encoding] = {}
@@ -159,14 +175,14 @@ class _Run:
         written, advance, shown = monotonic(), None, 0
         with ExitStack() as stack:
             stack.callback(cache.put, unsaved)
-            for batch in model.batches(list(inputs.values())):
+            for batch in model.batches(list(inputs.values()), **{"views": True} if views else {}):
                 for position, encoding in batch.items():
                     done[keys[position]] = encoding
                     if encoder.kind == "text" or not encoding.problem:
                         unsaved[keys[position]] = encoding
                     elif not self._skips:
                         _refuse(inputs[keys[position]], encoding.problem)
-                if monotonic() - written > _SECONDS_BETWEEN_WRITES:
+                if len(done) < len(keys) and monotonic() - written > _SECONDS_BETWEEN_WRITES:
                     cache.put(unsaved)
                     unsaved.clear()
                     title = f"Encoding {len(keys):,} {encoder.kind}s"
@@ -174,6 +190,17 @@ class _Run:
                     advance(len(done) - shown)
                     written, shown = monotonic(), len(done)
         return done
+
+
+def _passes(encoder: EncoderId) -> list[list[EncoderId]]:
+    """The views that each run of a network gives."""
+    passes: list[list[EncoderId]] = []
+    for view in encoder.views or (encoder,):
+        if passes and view.variant in TEXT_VIEWS:
+            passes[-1].append(view)
+        else:
+            passes.append([view])
+    return passes
 
 
 def _key(item: Any) -> bytes:

@@ -18,6 +18,9 @@ from zslearn.core.types import Array
 Caching: TypeAlias = bool | Literal["read"]
 Encoder: TypeAlias = EncoderId | PathLike | None
 
+_TRIED_IDS = 16
+_SAME_TEXT_ERROR = 0.05  # of a vector's length; precisions differ by less
+
 
 @dataclass(frozen=True, eq=False)
 class Unencoded:
@@ -41,8 +44,13 @@ Found: TypeAlias = Examples | Unencoded
 
 
 def encoded(
-    found: Found, encoder: Encoder, cache: Caching = True, skip_unreadable: bool = False
+    found: Found,
+    encoder: Encoder,
+    cache: Caching = True,
+    skip_unreadable: bool = False,
+    views: bool = False,
 ) -> Examples:
+    """Texts get their other views too. An `EncoderId` says which they have, unless `views` is set."""
     if isinstance(found, Examples):
         return found
     from zslearn.encoders.encode import encode_images, encode_texts
@@ -50,7 +58,8 @@ def encoded(
     if found.kind == "image":
         examples = encode_images(found.items, encoder, cache=cache, skip_unreadable=skip_unreadable)
     else:
-        examples = encode_texts(found.items, encoder, cache=cache)
+        views = views or not isinstance(encoder, EncoderId)
+        examples = encode_texts(found.items, encoder, views=views, cache=cache)
     ids = examples.ids if found.ids is None else found.ids
     return replace(examples, y=found.y, ids=ids, roles=found.roles)
 
@@ -81,10 +90,41 @@ def examples_for(
             f"This model was fitted on feature vectors, so it cannot read {found.kind}s. "
             "Give such vectors, or fit it with encoder= naming what made them."
         )
-    examples = encoded(found, encoder, cache).in_columns(columns)
+    examples = in_views(encoded(found, encoder, cache).in_columns(columns), encoder, width, cache)
     require_same_encoder(examples.encoder, encoder)
     as_features(examples.X, width)
     return examples
+
+
+def in_views(
+    examples: Examples, encoder: EncoderId | None, width: int, cache: Caching = True
+) -> Examples:
+    """Vectors of a model's text encoder, with more or fewer views than it reads, in its own."""
+    given = examples.encoder
+    if not given or examples.X.shape[1] == width:
+        return examples
+    if encoder and given.original.revision != encoder.original.revision:
+        return examples
+    if given.views and given.views[0] == given.original and given.views[0].width == width:
+        return replace(examples, X=examples.X[:, :width], encoder=given.original)
+    if not encoder or given.revision == encoder.revision:
+        return examples
+
+    def read(rows: slice) -> Examples | None:
+        """From the ids, which are the texts unless a table had others."""
+        if examples.ids is None:
+            return None
+        again = encoded(Unencoded("text", list(map(str, examples.ids[rows]))), encoder, cache)
+        new, old = (found[:, : encoder.original.width] for found in (again.X, examples.X[rows]))
+        errors = np.linalg.norm(new - old, axis=1) / np.linalg.norm(old, axis=1)
+        return again if (errors < _SAME_TEXT_ERROR).all() else None
+
+    if read(slice(_TRIED_IDS)) is None or (again := read(slice(None))) is None:
+        raise InputError(
+            f"These vectors lack views that the model reads: they come from {given}, and its own from "
+            f"{encoder}. Give the texts themselves, or encode them with the model's encoder."
+        )
+    return replace(examples, X=again.X, encoder=again.encoder, unreadable=again.unreadable)
 
 
 def raw_inputs(X: Any, columns: Sequence[str] = ()) -> Unencoded | None:

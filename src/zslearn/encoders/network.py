@@ -64,15 +64,16 @@ class Network:
         if self._bfloat16:
             self._prepare_for_bfloat16()
 
-    def __call__(self, **inputs: torch.Tensor) -> Any:
+    def __call__(self, **inputs: torch.Tensor | bool) -> Any:
         with (
             torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16),
             sdpa_kernel(_ATTENTION),
         ):
-            return self._forward(**{name: tensor.to(self.device) for name, tensor in inputs.items()})
+            placed = {k: v if isinstance(v, bool) else v.to(self.device) for k, v in inputs.items()}
+            return self._forward(**placed)
 
-    def finished(self, vectors: torch.Tensor) -> Array:
-        return np.asarray(vectors[:, : self._width].float().cpu().numpy())
+    def finished(self, vectors: torch.Tensor, *other_views: torch.Tensor) -> Array:
+        return np.asarray(torch.cat([vectors[:, : self._width].float(), *other_views], 1).cpu().numpy())
 
     def _prepare_for_bfloat16(self) -> None:
         layers = list(self.model.modules())

@@ -1,11 +1,12 @@
 """Token states to one vector a text, as a model's sentence-transformers files prescribe."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from zslearn.encoders.settings import modules, read_json
 
@@ -31,7 +32,21 @@ _MODES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "weightedmean": lambda states, mask: _mean(states, _places(mask)),
     "lasttoken": lambda states, mask: states[torch.arange(len(mask)), _places(mask).argmax(1)],
 }
+_OPENING_TOKENS = 2
+_WORDS_LENGTH, _OPENING_LENGTH = 0.8, 0.5
 _FLAG_ENDINGS = ("", "_token", "_tokens")
+
+
+def other_views(layers: Sequence[Tensor], body: Tensor, own: Tensor) -> list[Tensor]:
+    """The mean of a text's tokens before the first layer, and of its first few after the last.
+
+    `body` is 1 at the text's own tokens. Both are shorter than the `own` vector, so that they count
+    for less with a method that does not weigh views.
+    """
+    words = _mean(layers[0].float(), body)
+    opening = _mean(layers[-1].float(), body * (body.cumsum(1) <= _OPENING_TOKENS))
+    length = own.norm(dim=1, keepdim=True)
+    return [normalize(words) * length * _WORDS_LENGTH, normalize(opening) * length * _OPENING_LENGTH]
 
 
 class Pooling:
@@ -46,7 +61,7 @@ class Pooling:
             elif kind == "Dense":
                 self._steps.append(_dense(place).to(device))
             elif kind == "Normalize":
-                self._steps.append(torch.nn.functional.normalize)
+                self._steps.append(normalize)
             else:
                 raise ValueError(f"its module {kind} is not supported")
 

@@ -13,6 +13,7 @@ _SIGNS: dict[Kind, tuple[str, ...]] = {
     "image": ("preprocessor_config.json", "processor_config.json"),
     "text": ("tokenizer_config.json", "tokenizer.json", "vocab.txt", "vocab.json"),
 }
+_WIDTH_NAMES = ("hidden_size", "d_model", "dim", "n_embd")
 _PROMPT_NAMES = ("classification", "Classification", "query")
 # Settings of sentence-transformers that are followed only when they are empty or have these values.
 _PLAIN_MODEL = {"model_type": "SentenceTransformer"}
@@ -56,6 +57,11 @@ def own_prompt(folder: Path) -> str:
 def kept_width(folder: Path) -> int | None:
     """How many leading columns a model says to keep, if not all."""
     return read_json(folder / "config_sentence_transformers.json").get("truncate_dim")
+
+
+def token_width(folder: Path) -> int | None:
+    config = read_json(folder / "config.json")
+    return next((config[name] for name in _WIDTH_NAMES if name in config), None)
 
 
 def require_supported(folder: Path) -> None:

@@ -8,20 +8,21 @@ from functools import lru_cache
 from pathlib import Path
 
 from zslearn.core.encoder_folders import is_folder_name
-from zslearn.core.encoder_id import EncoderId, Kind, require_same_encoder
+from zslearn.core.encoder_id import TEXT_VIEWS, EncoderId, Kind, require_same_encoder
 from zslearn.core.errors import InputError
 from zslearn.core.files import PathLike
 from zslearn.encoders.cache import content_key
 from zslearn.encoders.hub import snapshot
 from zslearn.encoders.inputs import Encoder
 from zslearn.encoders.scripts import is_mostly_non_latin
-from zslearn.encoders.settings import SETTINGS, WEIGHTS, kinds_read
+from zslearn.encoders.settings import SETTINGS, WEIGHTS, kinds_read, token_width
 
 DEFAULT_ENCODERS = {"image": "facebook/dinov2-small", "text": "sentence-transformers/all-MiniLM-L6-v2"}
 JOINT_ENCODER = "google/siglip2-base-patch16-224"
 """Reads photos beside the default image encoder, where the classes are described in words."""
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
+_WIDEST_WITH_VIEWS = 1024  # a fit's time grows with the cube of the whole width
 _STRAY_SHARE = 0.01  # fewer foreign texts than this do not cost the rest the better English encoder
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(@[\w./-]+)?")
 # These families ask for a prefix in their model cards only.
@@ -46,9 +47,18 @@ def identify(encoder: Encoder, kind: Kind) -> EncoderId:
 def relocated(recorded: EncoderId, place: PathLike) -> EncoderId:
     """A model's encoder, read from where it is now. Any other encoder is refused."""
     found = identify(place, recorded.kind)
-    require_same_encoder(found, recorded)
-    pairs = zip(recorded.views, found.views, strict=True)
-    return replace(recorded, name=found.name, views=tuple(replace(a, name=b.name) for a, b in pairs))
+    require_same_encoder(found, recorded.original)
+    names = {view.revision: view.name for view in found.views or (found,)}
+    views = tuple(replace(view, name=names[view.original.revision]) for view in recorded.views)
+    return replace(recorded, name=found.name, views=views)
+
+
+def with_text_views(encoder: EncoderId) -> EncoderId:
+    """A text encoder's own vector, and the other views that the same pass gives."""
+    if encoder.views or encoder.joint or not (width := token_width(model_folder(encoder))):
+        return encoder
+    others = [encoder.varied(variant, width) for variant in TEXT_VIEWS]
+    return EncoderId.joining([encoder, *others]) if width <= _WIDEST_WITH_VIEWS else encoder
 
 
 def multilingual_if_needed(*groups: Sequence[str]) -> str | None:

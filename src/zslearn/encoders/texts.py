@@ -11,7 +11,7 @@ from zslearn.core.errors import warn
 from zslearn.core.types import Array
 from zslearn.encoders.cache import Encoding
 from zslearn.encoders.network import Network
-from zslearn.encoders.pooling import Pooling
+from zslearn.encoders.pooling import Pooling, other_views
 from zslearn.encoders.tokens import MOST_PIECES, Tokenizer, Tokens
 
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}
@@ -30,16 +30,16 @@ class TextEncoder:
             self._unpooled = self._tokenizer.prompt_length
         # SigLIP pools its last position, and was trained with unmasked padding up to it.
         self._is_padded = self._network.config.model_type.startswith("siglip")
-        self.width = int(self._vectors(self._tokenizer.tokens([""])).shape[1])  # shows that it runs
+        self.width = int(self._rows(self._tokenizer.tokens([""]), False).shape[1])  # shows that it runs
 
-    def batches(self, texts: Sequence[str]) -> Iterator[dict[int, Encoding]]:
-        """Encodings by position in `texts`."""
+    def batches(self, texts: Sequence[str], views: bool = False) -> Iterator[dict[int, Encoding]]:
+        """Encodings by position in `texts`. With `views`, each vector joins all of its text's."""
         tokenizer, partly_read = self._tokenizer, 0
         most = tokenizer.longest * (MOST_PIECES if self._recipe > 1 else 1)
         for start in range(0, len(texts), _SORTED_TOGETHER):
             tokens = tokenizer.tokens(texts[start : start + _SORTED_TOGETHER])
             partly_read += sum(len(text) >= most for text in tokens)
-            for batch in self._joined([tokenizer.pieces(text) for text in tokens]):
+            for batch in self._joined([tokenizer.pieces(text) for text in tokens], views):
                 yield {
                     start + i: Encoding(vector, tokenizer.problem(texts[start + i], tokens[i]))
                     for i, vector in batch.items()
@@ -47,7 +47,7 @@ class TextEncoder:
         if partly_read:
             warn(f"The encoder reads only {most:,} tokens of {partly_read} of the texts.")
 
-    def _joined(self, texts: list[list[Tokens]]) -> Iterator[dict[int, Array]]:
+    def _joined(self, texts: list[list[Tokens]], views: bool) -> Iterator[dict[int, Array]]:
         """Each text's vector, once its last piece has run. Pieces of like length share a batch."""
         pieces = [(i, piece) for i, text in enumerate(texts) for piece in text]
         pieces.sort(key=lambda entry: -len(entry[1]))
@@ -56,7 +56,7 @@ class TextEncoder:
         while start < len(pieces):
             size = max(1, budget // self._length([pieces[start][1]]))
             owners, tokens = zip(*pieces[start : start + size], strict=True)
-            for i, vector in zip(owners, self._vectors(tokens), strict=True):
+            for i, vector in zip(owners, self._rows(tokens, views), strict=True):
                 parts[i].append(vector)
             yield {i: _mean(parts.pop(i)) for i in set(owners) if len(parts[i]) == len(texts[i])}
             start += size
@@ -65,16 +65,24 @@ class TextEncoder:
         return self._tokenizer.longest if self._is_padded else max(map(len, tokens))
 
     @torch.inference_mode()
-    def _vectors(self, tokens: Sequence[Tokens]) -> Array:
-        length, padding = self._length(tokens), self._tokenizer.padding
-        ids = torch.tensor([text + [padding] * (length - len(text)) for text in tokens])
-        mask = torch.arange(length) < torch.tensor([len(text) for text in tokens])[:, None]
-        output = self._network(input_ids=ids, attention_mask=(mask | self._is_padded).long())
+    def _rows(self, tokens: Sequence[Tokens], views: bool) -> Array:
+        return self._network.finished(*self.vectors(tokens, views))
+
+    def vectors(self, tokens: Sequence[Tokens], views: bool = False) -> list[torch.Tensor]:
+        """The model's own vectors of one batch, then with `views` those of `TEXT_VIEWS`."""
+        length, tokenizer = self._length(tokens), self._tokenizer
+        ids = torch.tensor([text + [tokenizer.padding] * (length - len(text)) for text in tokens])
+        places, ends = torch.arange(length), torch.tensor([len(text) for text in tokens])[:, None]
+        mask, options = places < ends, {"output_hidden_states": True} if views else {}
+        output = self._network(input_ids=ids, attention_mask=(mask | self._is_padded).long(), **options)
         if self._network.is_tower:
-            return self._network.finished(output.pooler_output)
-        mask[:, : self._unpooled] = False
+            return [output.pooler_output]
         states = output.last_hidden_state.float()
-        return self._network.finished(self._pooling(states, mask.to(states)))
+        own = self._pooling(states, (mask & (places >= self._unpooled)).to(states))
+        if not views:
+            return [own]
+        body = (places >= tokenizer.opening) & (places < ends - tokenizer.closing)
+        return [own, *other_views(output.hidden_states, body.to(states), own)]
 
 
 def _mean(vectors: list[Array]) -> Array:

@@ -36,15 +36,15 @@ class Tokenizer:
             uncased and self._ids("A") != self._ids("a")
         )
         framed, bare = self._ids("a"), self._ids("a", add_special_tokens=False)
-        self._closing = framed[::-1].index(bare[-1])
-        self._opening = len(self._ids(self.prompt.strip())) - self._closing
+        self.closing = framed[::-1].index(bare[-1])
+        self.opening = len(self._ids(self.prompt.strip())) - self.closing
 
     @property
     def prompt_length(self) -> int:
         """The tokens that pooling leaves out with the prompt, as sentence-transformers counts them."""
         if self._recipe == 1:
-            return self._opening + self._closing - 1
-        return len(self._ids(self.prompt)) - bool(self._closing)
+            return self.opening + self.closing - 1
+        return len(self._ids(self.prompt)) - bool(self.closing)
 
     def tokens(self, texts: Sequence[str]) -> list[Tokens]:
         prompted = [(self.prompt + text).strip() for text in texts]
@@ -56,8 +56,8 @@ class Tokenizer:
         """Even pieces that fit, each with the prompt. Of very many, some from all along the text."""
         if len(tokens) <= self.longest:
             return [tokens]
-        end = len(tokens) - self._closing
-        opening, body, closing = tokens[: self._opening], tokens[self._opening : end], tokens[end:]
+        end = len(tokens) - self.closing
+        opening, body, closing = tokens[: self.opening], tokens[self.opening : end], tokens[end:]
         count = -(-len(body) // (self.longest - len(opening) - len(closing)))
         parts = np.array_split(body, count)
         chosen = np.linspace(0, count - 1, min(count, MOST_PIECES)).round().astype(int)
@@ -69,7 +69,7 @@ class Tokenizer:
             return ""
         unknown, body = (
             self._tokenizer.unk_token_id,
-            tokens[self._opening : len(tokens) - self._closing],
+            tokens[self.opening : len(tokens) - self.closing],
         )
         # An English vocabulary spells other alphabets out letter by letter, which means nothing to it.
         is_foreign = is_mostly_non_latin(text) and self._is_english

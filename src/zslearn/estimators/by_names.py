@@ -69,7 +69,10 @@ class NameClassifier(ZeroShotClassifier):
         weight[state.view.columns], bias = self._logits(
             state, name_vectors(table, state.view), len(table)
         )
-        return Head(((weight, bias),), UNIT)
+        if len(starts := sorted({0, state.view.start, state.view.stop} - {state.width})) == 1:
+            return Head(((weight, bias),), UNIT)
+        # Each of these blocks gets an equal share of a unit row, whatever the others hold.
+        return Head(((weight * len(starts) ** 0.5, bias),), replace(UNIT, view_starts=tuple(starts)))
 
     def _evidence(self, state: KeptRows, table: ClassTable, counts: Array) -> None:
         return None

@@ -1,7 +1,7 @@
 """Which columns of a row came from one encoder, and which descriptions lie in the same space."""
 
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from zslearn.core.classes import ClassTable
 from zslearn.core.encoder_id import EncoderId
@@ -34,7 +34,9 @@ def views_of(
                 f"With shared_space, each class needs a vector like the rows (width {width}) or like "
                 "their first columns. Give them as zs.ClassTable(names, vectors)."
             )
-        return (View(0, size, parts), View(size, width))[: 1 + (size < width)]
+        own = [*accumulate(view.width or 0 for view in encoder.views)] if encoder else []
+        stops = own if own[:1] == [size] else sorted({size, width})
+        return (View(0, size, parts), *(View(*columns) for columns in pairwise(stops)))
     encoders = encoder.views or (encoder,) if encoder else (None,)
     widths = [view.width or 0 for view in encoder.views] if encoder and encoder.views else [width]
     views = []

@@ -18,15 +18,18 @@ def familiarity(columns: Columns) -> tuple[Array, list[float]]:
     """Weights on scaled rows, of shape (width, classes), and quantiles of held-out rows' best score.
 
     A class points along the sum of its rows and its name. The cosine to expect rises with the rows
-    in that sum, so dividing by it lets one threshold serve seen and unseen classes.
+    in that sum, so dividing by it lets one threshold serve seen and unseen classes. Only the names'
+    view counts: in others, such as a text's opening, a stranger may look like any class.
     """
     assert columns.names
     names, seen, probed = columns.names.vectors, len(columns.counts), len(columns.draws)
-    counts, variance = padded(columns.counts, len(names)), float(columns.moments.variances.sum())
-    length = (variance + float(columns.centre @ columns.centre)) ** 0.5 or 1.0
-    means = columns.moments.means / length
+    counts, length = padded(columns.counts, len(names)), columns.name_length
+    view, means = columns.names.view.columns, np.zeros_like(columns.moments.means)
+    means[:, view] = columns.moments.means[:, view] / length
+    variance = float(columns.moments.variances[view].sum())
+    within = columns.steadied(float(columns.moments.scatter.variances[view].sum()) / (variance or 1))
     to_name = max(float(np.vecdot(means, names[:seen]).mean()), _LEAST_COSINE)
-    to_row = max(1 - columns.within * variance / length**2, _LEAST_COSINE)
+    to_row = max(1 - within * variance / length**2, _LEAST_COSINE)
 
     def expected(n: Array) -> Array:
         squared = n + n * (n - 1) * to_row + 2 * n * _NAME_ROWS * to_name + _NAME_ROWS**2

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
@@ -33,6 +34,7 @@ _STEP_ROWS, _NAMED_STEP_ROWS, _MOST_ROWS_COUNTED, _HOPELESS_COST = 0.5, 2.0, 10,
 _NAMED_RESIDUAL_SHARE = 0.7
 _UNEVEN_SPREADS, _ROWS_FOR_A_SPREAD = 0.7, 20
 _PLAIN_ROWS: dict[str, Any] = {"scaling": "none", "standardise": 1.0}
+_ROW_STEP_SHARE = 0.25
 _WEIGHTS = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0)
 # The search steps along a ladder while that helps, and tries every one of the options.
 _LADDERS = {
@@ -66,7 +68,7 @@ def tune(
     if not search.has_names:
         search.try_spreads()
     for view in range(1, len(views)):
-        search.weigh("view_weights", view)
+        search.weigh_view(view)
     if len(table.parts) > 1:
         for part in np.argsort([-part.width for part in table.parts], kind="stable")[:_WEIGHED_PARTS]:
             search.weigh("part_weights", part)
@@ -147,6 +149,7 @@ class _Search:
             self.folds = make_folds(counts, max(round(len(counts) / _FOLDS), 2), fewest)
         self._fixed, self._classes, self._scalings = fixed, len(counts), list(statistics.moments)
         self._narrow = is_small(views[-1].stop)
+        self._counts = counts
         self._scores: dict[Hyperparameters, Array] = {}
 
         @lru_cache(2)
@@ -198,9 +201,20 @@ class _Search:
             if not self.compare([{name: value} for value in (*below[-1:], *above[:1])]):
                 return
 
-    def weigh(self, name: str, place: int) -> None:
+    def weigh_view(self, view: int) -> None:
+        """Held-out rows show well that a view is noise. Only held-out classes may raise its weight."""
+        by_rows = copy(self)
+        by_rows.folds, by_rows._scores = seen_fold(self._counts) or self.folds, {}
+        by_rows._step_cost *= _ROW_STEP_SHARE
+        by_rows.weigh("view_weights", view, [weight for weight in _WEIGHTS if weight < 1])
+        if by_rows.settings == self.settings:
+            self.weigh("view_weights", view, [weight for weight in _WEIGHTS if weight > 1])
+        else:
+            self.settings = by_rows.settings
+
+    def weigh(self, name: str, place: int, ladder: Sequence[float] = _WEIGHTS) -> None:
         weights = getattr(self.settings, name)
-        options = [(*weights[:place], weight, *weights[place + 1 :]) for weight in _WEIGHTS]
+        options = [(*weights[:place], weight, *weights[place + 1 :]) for weight in ladder]
         self.compare([{name: option} for option in options if any(option)])
 
     def _score(self, settings: Hyperparameters) -> Array:

@@ -49,8 +49,7 @@ class Columns:
         self.scatter = moments.scatter.rescaled(self.spread)
         self.plain_draws = statistics.draws(settings.scaling)
         self.draws = self.plain_draws * scale
-        degrees, measured = self.scatter.degrees, float(self.scatter.variances.mean())
-        self.within = (degrees * measured + _PRIOR_DEGREES * _PRIOR_WITHIN) / (degrees + _PRIOR_DEGREES)
+        self.within = self.steadied(float(self.scatter.variances.mean()))
 
         priors = self.names.parts if self.names else descriptions.as_wide_as(width)
         self.prior_means = [
@@ -60,6 +59,11 @@ class Columns:
             variance = float((total * scale**2)[self.names.view.columns].sum())
             for part in self.prior_means:
                 part *= (variance / (total_variance(part) or 1)) ** 0.5
+
+    def steadied(self, within: float) -> float:
+        """A measured share of variance within classes, drawn toward its prior."""
+        degrees = self.scatter.degrees
+        return (degrees * within + _PRIOR_DEGREES * _PRIOR_WITHIN) / (degrees + _PRIOR_DEGREES)
 
     @cached_property
     def widened_scatter(self) -> Scatter:

@@ -7,11 +7,10 @@ import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from zslearn.core.encoder_id import require_same_encoder
 from zslearn.core.errors import InputError, ModelFileError
 from zslearn.core.files import PathLike
 from zslearn.encoders.inputs import Unencoded, encoded
-from zslearn.encoders.source import identify
+from zslearn.encoders.source import relocated
 from zslearn.model.file import read_model
 from zslearn.model.predictor import Predictor
 
@@ -69,9 +68,7 @@ class LiveModel:
                 raise ModelFileError(str(error).replace(str(copy), str(self._path))) from None
         predictor = file.predictor
         if self._encoder and predictor.encoder:
-            moved = identify(self._encoder, predictor.encoder.kind)
-            require_same_encoder(moved, predictor.encoder)
-            predictor = replace(predictor, encoder=moved)
+            predictor = replace(predictor, encoder=relocated(predictor.encoder, self._encoder))
         if predictor.encoder:
             predictor.features(encoded(Unencoded(predictor.encoder.kind, []), predictor.encoder))
         return Loaded(predictor, file.digest)
