@@ -1,6 +1,6 @@
 """Time whole fits against the papers' schedules, on CUB.
 
-python benchmarks/fit_time.py DATA [meta-vgan] [a-czsl] [gaussian]
+python benchmarks/fit_time.py DATA [a-czsl] [gaussian]
 
 DATA holds cub/resnet_logits.mat, cub/sent_splits.mat and cub/att_splits.mat.
 """
@@ -32,11 +32,6 @@ def race(dataset, shots, ours, references):
         )
 
 
-def meta_vgan(root):
-    references = [("meta-vgan", {"network_share": 1}), ("f-clswgan", {"preset": "paper"})]
-    race(read(root, "sent"), 5, ("meta-vgan", {}), references)
-
-
 def gaussian(root):
     references = [("class-norm", {"preset": "paper", "tuned": tuned}) for tuned in (True, False)]
     race(read(root, "sent"), None, ("gaussian", {}), references)
@@ -57,7 +52,7 @@ def a_czsl(root, tasks=20):
 
 
 if __name__ == "__main__":
-    parts = {"gaussian": gaussian, "meta-vgan": meta_vgan, "a-czsl": a_czsl}
+    parts = {"gaussian": gaussian, "a-czsl": a_czsl}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))

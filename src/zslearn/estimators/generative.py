@@ -26,7 +26,6 @@ from zslearn.nn.runtime import Runtime
 
 _SHRINKAGES = (0.5, 0.2, 0.85, 0.05)
 _MEAN_SAMPLES = 16
-_PRIOR_ROWS = 8.0  # a generated mean weighs as much as this many real rows
 _MLP_HIDDEN = 500
 _MOST_GENERATED_VALUES = 1_000_000_000
 _DIAGNOSED_ROWS, _DIAGNOSED_CLASSES = 512, 32
@@ -52,7 +51,9 @@ class GenerativeClassifier(NeuralClassifier):
     shrinkage : float or "auto"
         How far the Gaussian head's covariance moves toward a multiple of the identity.
     real_means : bool
-        In the Gaussian head, move a seen class toward the mean of its n real rows, by n / (n + 8).
+        In the Gaussian head, move a seen class toward the mean of its n real rows.
+    prior_rows : float
+        The real rows that a generated mean is worth there: the move is by n / (n + prior_rows).
     samples : int
         The rows generated for each class to train a head; at most 1e9 values in all.
     real_rows : bool
@@ -76,6 +77,7 @@ class GenerativeClassifier(NeuralClassifier):
     head: Literal["gaussian", "softmax", "svm", "mlp"] = "gaussian"
     shrinkage: Share | Literal["auto"] = "auto"
     real_means: bool = True
+    prior_rows: Positive = 8.0
     samples: Count = 100
     real_rows: bool = False
     svm_cost: Positive = 0.3
@@ -131,7 +133,7 @@ class GenerativeClassifier(NeuralClassifier):
             return self._trained_head(state, table)
         statistics, means = state.statistics.placed(len(table)), self._means(state, table)
         if self.real_means:
-            own_share = statistics.counts / (statistics.counts + _PRIOR_ROWS)
+            own_share = statistics.counts / (statistics.counts + self.prior_rows)
             means += own_share[:, None].astype(np.float32) * (
                 statistics.means.astype(np.float32) - means
             )

@@ -56,12 +56,13 @@ class MetaVGAN(MetaLearner, VariationalClassifier):
     name = "meta-vgan"
 
     steps: Count = 400
-    earliest_stop: Share = 0.5
+    earliest_stop: Share = 0.7
     continuation: Share = 0.5
     learning_rate: Positive = 2e-3
     weight_decay: Weight = 3e-4
     averaging: Share = 0.3
     latent: Count = 16
+    prior_rows: Positive = 40.0
     tasks_per_step: Count = 2
     discriminator_hidden: Count = 128
     gan_loss: GanLoss = "least-squares"

@@ -59,11 +59,12 @@ class TFVAEGAN(WassersteinClassifier, VariationalClassifier):
     name = "tf-vaegan"
 
     steps: Count = 400
-    earliest_stop: Share = 0.5
+    earliest_stop: Share = 0.7
     continuation: Share = 0.5
     learning_rate: Positive = 2e-3
     momentum: Fraction = 0.5
     latent: Count = 16
+    prior_rows: Positive = 40.0
     critic_hidden: Count = 128
     adversarial_weight: Weight = 0.001
     decoder_hidden: Count = 128
