@@ -20,9 +20,9 @@ def taking_notes() -> Iterator[dict[str, str]]:
 
 
 def note(title: str, text: str) -> None:
-    """The first note under a title stands, so that a folder of shards is described once."""
+    """The last note under a title stands, so that a folder of shards is described once."""
     if (notes := _NOTES.get()) is not None and text:
-        notes.setdefault(title, text)
+        notes[title] = text
 
 
 def note_columns(title: str, **roles: Iterable[object]) -> None:

@@ -126,7 +126,10 @@ def write_blank_classes(names: list[str], path: PathLike) -> None:
 
 def _summary(examples: Found) -> str:
     if isinstance(examples, Unencoded):
-        text = f"{examples.kind}s" + (f", such as {examples.items[0][:80]!r}" if examples else "")
+        shown = (
+            examples.ids if examples.kind == "image" and examples.ids is not None else examples.items
+        )
+        text = f"{examples.kind}s" + "".join(f", such as {item[:80]!r}" for item in shown[:1])
     else:
         text = f"vectors of width {examples.X.shape[1]:,}" + f", from {examples.encoder}" * bool(
             examples.encoder

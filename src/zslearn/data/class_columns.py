@@ -49,7 +49,7 @@ def describe(table: Table, layout: Layout, like: ClassTable | None, labels: list
     found = reader.as_found() if like is None else reader.like(like)
     refuse(table.path, name_problems(table, names) + reader.problems)
     unused = [column for column in others if column.name not in reader.used]
-    note_columns("Class columns", name=[naming], code=[coding], unused=unused)
+    note_columns("Class columns", name=[naming] * bool(table.names[1:]), code=[coding], unused=unused)
     if layout.first_label is not None or not (codes or like):
         codes = counted_codes(names, labels, layout.first_label, not reader.describing)
     return replace(found, codes=codes)

@@ -109,7 +109,7 @@ class FoundDataset:
         try:
             with taking_notes() as notes:
                 yield
-            self.notes = notes | self.notes if noted else self.notes
+            self.notes |= notes if noted else {}
         except InputError as error:
             self.problems += error.problems if isinstance(error, FileProblems) else [str(error)]
 

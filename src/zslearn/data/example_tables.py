@@ -33,7 +33,10 @@ def read_example_table(path: Path, layout: Layout, kind: str | None) -> Found:
         rows = np.array([f"{path}:{row}" for row in range(len(table))], object) if first.files else None
         return Unencoded("image", image_paths(path, first, layout.keep_missing_images), y, rows, roles)
     if y is not None and first.lists and not rest:  # each label has a list of examples
-        lists, roles = first.sentences(), replace(roles, id=None)
+        lists, roles = (
+            first.sentences(),
+            ColumnRoles() if roles.label == "class name" else replace(roles, id=None),
+        )
         return Unencoded("text", list(chain(*lists)), y.repeat(list(map(len, lists))), roles=roles)
     cells = zip(*(column.sentences() for column in inputs), strict=True)
     return Unencoded("text", ["\n".join(chain(*row)) for row in cells], y, ids, roles)

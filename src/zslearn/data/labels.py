@@ -44,9 +44,10 @@ def label_problems(examples: Found, tables: Sequence[ClassTable], first_fit: boo
     labels = label_counts(examples)
     if examples and not labels:
         remedy = "Name their column with --label-column, or their file with --labels."
-        remedy += " One-hot columns of 0 and 1 must become one of names, as pandas' idxmax gives."
         if isinstance(examples, Unencoded) and examples.kind == "image":
             remedy = "Put the images in one folder for each class, or give a table with --labels."
+        elif isinstance(examples, Unencoded):
+            remedy += " One-hot columns must first become one column of names."
         return [f"The examples have no labels. {remedy} Inputs that have none go after --unlabelled."]
     if not tables or not (missing := _unknown(labels, tables)):
         return []
