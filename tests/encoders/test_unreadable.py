@@ -77,3 +77,10 @@ def test_nothing_of_a_predicted_text_is_kept(text_encoder):
     for ask in (model.predict, model.predict_proba, model.predict_top, model.predictor_.confidence):
         ask(["my secret"])
     assert before and cached() == before
+
+
+def test_an_unreadable_text_scores_as_wrong_and_teaches_no_label(multilingual):
+    model = zs.Cosine(["first", "last"]).fit(TEXTS, LABELS)
+    assert model.score(["aaa", THAI], ["first", "first"]) == model.score(["aaa"], ["first"]) / 2
+    several = zs.MultiLabel(encoder=multilingual).fit([*TEXTS, THAI], [["one"]] * 3 + [["two"]] * 4)
+    assert several.counts_.tolist() == [3, 3]

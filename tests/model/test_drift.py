@@ -46,3 +46,9 @@ def test_lengths_gather_over_tasks_and_are_saved():
     assert length_range(np.array([[3, 4]]), length_range(np.array([[0, 2], [0, 3]]))) == (2, 5)
     assert length_range(np.empty((0, 2))) == ()
     assert Predictor.unpack(*PREDICTOR.pack()).lengths == PREDICTOR.lengths
+
+
+def test_a_fit_records_the_lengths_of_its_rows(tmp_path):
+    zs.Gaussian().fit(TRAIN[:6], [*"aaabbb"]).save(tmp_path / "model.zsl")
+    predictor = zs.load(tmp_path / "model.zsl").partial_fit(TRAIN[6:8], [*"ab"]).predictor_
+    assert predictor.lengths == length_range(TRAIN[:8]) and drift(predictor, 100 * TRAIN[:1])

@@ -7,7 +7,7 @@ import click
 
 from zslearn.cli.inputs import PATH, example_options, read_task
 from zslearn.cli.model_inputs import chosen_encoder, encoder_option, require_encoder
-from zslearn.cli.outputs import echo_saved, require_model_output
+from zslearn.cli.outputs import OutputFile, echo_saved, require_model_output
 from zslearn.cli.terminal import echo_facts
 from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError, listing
@@ -24,7 +24,7 @@ from zslearn.encoders.inputs import Unencoded, encoded
 @click.option(
     "--rename", multiple=True, metavar="OLD=NEW", help="A name that exists already merges the two."
 )
-@click.option("--out", type=PATH, help="Write here, and leave MODEL as it is.")
+@click.option("--out", type=OutputFile(), help="Write here, and leave MODEL as it is.")
 @click.option("--method", metavar="MODULE:CLASS", help="The model's method, if it is your own.")
 @encoder_option
 @example_options

@@ -9,7 +9,7 @@ import numpy as np
 
 from zslearn.catalog import DEFAULT_METHOD
 from zslearn.cli.inputs import PATH, echo_account, read_task, reading_options, unlabelled_option
-from zslearn.cli.outputs import echo_saved, model_facts, require_model_output
+from zslearn.cli.outputs import OutputFile, echo_saved, model_facts, require_model_output
 from zslearn.cli.settings import read_settings, settings_options
 from zslearn.cli.terminal import echo_facts
 from zslearn.core.dataset import Examples, required_labels
@@ -35,7 +35,7 @@ from zslearn.model.multi_label import SEPARATOR
 @click.option(
     "--multi-label", is_flag=True, help=f"An input has any number of labels, with {SEPARATOR} between."
 )
-@click.option("--out", type=PATH, required=True, help="The model file to write.")
+@click.option("--out", type=OutputFile(), required=True, help="The model file to write.")
 @click.option("--method", default=DEFAULT_METHOD, show_default=True, help="See `zslearn methods`.")
 @click.option("--shots", type=click.IntRange(1), help="Use only this many examples of each class.")
 @click.option(

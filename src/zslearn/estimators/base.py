@@ -162,7 +162,9 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         found = first_inputs(X, y, unlabelled, self.inputs, own_vectors)
         if classes is None:
             classes = classes_of_labels(distinct_labels(required_labels(found.y)), found, self.encoder)
-        examples, table = encode_task(found, classes, self.encoder, self.description_encoder)
+        examples, table = encode_task(
+            found, classes, self.encoder, self.description_encoder, unlabelled
+        )
         if self.needs_descriptions and not table.is_described:
             raise InputError(f"{self.name} learns from class descriptions. Give it the classes.")
         if table.is_described:
@@ -211,7 +213,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
             self.__dict__.update(vars(first.fit(X, y, sample_weight, unlabelled=unlabelled)))
             return self
         check_settings(self)
-        examples = self.predictor_.examples([], []) if X is None else self.predictor_.examples(X, y)
+        examples = self.predictor_.examples(*(([], []) if X is None else (X, y)), cache=True)
         fit = self._fit.widened(more) if more else self._fit
         if fit.open_set and (
             new := [
@@ -395,9 +397,10 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         """
         examples, table = self._predictor.examples(X, y), self._predictor.classes
         weights = None if sample_weight is None else checked_weights(sample_weight, len(examples))
-        return class_accuracy(
-            table.rows(examples.labels), table.rows(self.predict(examples, among)), weights
-        )
+        answers = table.rows(self.predict(examples.X, among))
+        if examples.unreadable is not None:  # no label is a wrong one
+            answers = np.where(examples.unreadable == "", answers, -1)
+        return class_accuracy(table.rows(examples.labels), answers, weights)
 
     def sample(
         self, n: int, classes: Among = "all", random_state: int | None = None

@@ -12,7 +12,7 @@ from zslearn.core.classes import ClassTable
 from zslearn.core.dataset import ColumnRoles
 from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import ModelFileError
-from zslearn.core.files import PathLike, locked, remove_scratch
+from zslearn.core.files import PathLike, locked
 from zslearn.core.types import Array, Json
 from zslearn.fitting.class_statistics import padded
 from zslearn.fitting.task import Learned, State
@@ -78,7 +78,6 @@ class Fit:
                     f"{path} changed since this model was loaded from it or saved to it. "
                     "Load it again and repeat the update, or save under another name."
                 )
-            remove_scratch(path)
             digest = write_model(path, fields, arrays | {"ids": self.order})
         return replace(self, digests=self.digests | {target: digest})
 

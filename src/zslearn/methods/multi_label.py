@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
+from itertools import compress
 from typing import Any, Literal, Self, cast
 
 import numpy as np
@@ -99,6 +100,9 @@ class MultiLabel(BaseEstimator):
                 raise InputError("There are no labels: give their names, or examples that have some.")
             classes = classes_of_labels(labels, found, self.encoder)
         examples, table = encode_task(found, classes, self.encoder, None)
+        if examples.unreadable is not None:  # the encoder has warned of them
+            readable = examples.unreadable == ""
+            examples, lists = examples.take(readable), list(compress(lists, readable))
         rows, table = np.asarray(examples.X), table.take(np.argsort(table.labels))
         require_finite(rows)
         marks, views = (
