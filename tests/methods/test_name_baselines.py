@@ -73,3 +73,11 @@ def test_equal_width_is_no_shared_space(method):
 def test_without_examples_names_that_cannot_serve_are_refused_with_the_reason(method):
     with pytest.raises(zs.InputError, match="Feature columns have none"):
         zs.create(method, TABLE).fit(X[:0], Y[:0])
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_second_view_changes_nothing(method):
+    train, test = (np.c_[rows, 50 * rows[::-1, :5]] for rows in (X, TEST))
+    model = zs.create(method, TABLE, shared_space=True, random_state=0)
+    expected = model.fit(X, Y).predict_proba(TEST)
+    np.testing.assert_allclose(model.fit(train, Y).predict_proba(test), expected, atol=1e-3)

@@ -126,7 +126,7 @@ def test_a_model_saved_on_a_gpu_machine_is_not_tied_to_it(model, tmp_path):
 def test_a_method_or_setting_from_a_later_release_asks_for_an_upgrade(saved, change):
     file = read_model(saved)
     write_model(saved, file.fields | change, file.arrays)
-    with pytest.raises(ModelFileError, match=r"'future'.*Upgrade"):
+    with pytest.raises(ModelFileError, match=r"'future'.*[Uu]pgrade"):
         zs.load(saved)
 
 

@@ -91,7 +91,6 @@ def command(
     with naming(", ".join(map(str, data[:3] or [classes]))):
         model.fit(task.train, unlabelled=task.unlabelled)
     model.save(out)
-    echo_facts({name: f"{value:.3g}" for name, value in getattr(model, "diagnostics_", {}).items()})
     echo_saved(model, out)
 
 

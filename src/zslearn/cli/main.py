@@ -12,6 +12,7 @@ from zslearn import __version__
 
 COMMANDS = {
     "demo": "Recognise letters never seen, offline, in under a minute.",
+    "classify": "Classify images or texts by class names, in one step.",
     "check": "Show what was read from your files, and every problem found.",
     "fit": "Learn a model from class names or descriptions, from examples, or from both.",
     "predict": "Classify images, texts or feature vectors.",

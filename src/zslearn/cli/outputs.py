@@ -20,6 +20,8 @@ from zslearn.tables.suffixes import IMAGES
 if TYPE_CHECKING:
     from zslearn.estimators.base import ZeroShotClassifier
 
+_MOST_SHARES = 8
+
 
 class OutputFile(click.Path):
     """The type of an option that names a file to write. A `Path` would forget the slash in `out/`."""
@@ -90,10 +92,18 @@ def model_facts(method: str, predictor: Predictor, examples: int, outlook: Outlo
         "Encoder": predictor.encoder,
         "Seen classes": f"{seen.sum():,}",
         "Unseen classes": unseen,
-        "Expect": outlook or "unknown: too few classes have examples to hold any out",
+        "Expect": outlook or "unknown until there are enough examples to hold some out",
     }
 
 
-def echo_saved(model: "ZeroShotClassifier", path: Path) -> None:
+def echo_model(model: "ZeroShotClassifier", **more: object) -> None:
     facts = model_facts(model.name, model.predictor_, int(model.counts_.sum()), model.outlook_)
-    echo_facts(facts | {"Saved": path})
+    if (shares := getattr(model, "class_shares_", None)) is not None:
+        common = (f"{model.classes_[j]} {shares[j]:.0%}" for j in (-shares).argsort()[:_MOST_SHARES])
+        facts["Shares in the pile"] = ", ".join(common) + ", ..." * (len(shares) > _MOST_SHARES)
+    diagnostics = [f"{name} {value:.3g}" for name, value in getattr(model, "diagnostics_", {}).items()]
+    echo_facts(facts | {"Generator": ", ".join(diagnostics) or None} | more)
+
+
+def echo_saved(model: "ZeroShotClassifier", path: Path) -> None:
+    echo_model(model, Saved=path)

@@ -29,6 +29,7 @@ from zslearn.estimators.edits import removing, renaming
 from zslearn.estimators.labels import checked_weights, distinct_labels, is_labelled, renumbered
 from zslearn.estimators.settings import INPUT_PARAMETERS, Whole, check_settings
 from zslearn.estimators.state import Fit, by_name
+from zslearn.estimators.suspects import find_suspects
 from zslearn.estimators.tasks import first_inputs, require_learnable, require_names, task_of
 from zslearn.fitting.calibration import HeldOutScores, calibrate, outlook
 from zslearn.fitting.regrouping import Regrouping
@@ -39,6 +40,7 @@ from zslearn.model.drift import length_range
 from zslearn.model.file import ModelFile
 from zslearn.model.head import Head
 from zslearn.model.predictor import Among, Predictor
+from zslearn.model.suggestions import suggest
 
 
 @dataclass(eq=False, repr=False)
@@ -401,6 +403,40 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         if examples.unreadable is not None:  # no label is a wrong one
             answers = np.where(examples.unreadable == "", answers, -1)
         return class_accuracy(table.rows(examples.labels), answers, weights)
+
+    def suggest(self, pile: Any, count: int = 20) -> Array:
+        """Choose the inputs that are most worth labelling next.
+
+        Parameters
+        ----------
+        pile : texts, pictures or array-like of shape (n_rows, width)
+            Inputs that have no labels.
+        count : int, default=20
+            How many to choose. Copies of one input are chosen once.
+
+        Returns
+        -------
+        ndarray
+            Positions in the pile, the most useful first.
+        """
+        return suggest(self._predictor, pile, count)
+
+    def suspects(self, X: Any, y: Any = None) -> Array:
+        """Find the labels that look wrong, by fits that each hold some of these rows out.
+
+        Parameters
+        ----------
+        X : texts, pictures or array-like of shape (n_rows, width)
+            The inputs.
+        y : array-like of shape (n_rows,), optional
+            Each input's class name. `Examples` carry their own.
+
+        Returns
+        -------
+        ndarray
+            Positions in `X`, the worst first.
+        """
+        return find_suspects(self, X, y).positions
 
     def sample(
         self, n: int, classes: Among = "all", random_state: int | None = None

@@ -1,5 +1,6 @@
 """Logistic regression on the examples, with each name's vector as one more."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,7 +47,9 @@ class Logistic(NameClassifier):
         weight, bias, known = np.zeros((X.shape[1], classes)), np.full(classes, _NEVER), np.unique(y)
         bias[known] = 0
         if len(known) > 1:
-            model = LogisticRegression(C=self.C, max_iter=1000).fit(X, y, weights)
+            with warnings.catch_warnings():  # with a row or two a class, it suspects a regression
+                warnings.filterwarnings("ignore", "The number of unique classes")
+                model = LogisticRegression(C=self.C, max_iter=1000).fit(X, y, weights)
             scored = known[-len(model.coef_) :]  # of two classes, only the second has weights
             weight[:, scored], bias[scored] = model.coef_.T, model.intercept_
         return weight, bias

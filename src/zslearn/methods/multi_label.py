@@ -26,6 +26,7 @@ from zslearn.estimators.tasks import first_inputs, require_names
 from zslearn.fitting.multi_label import fit_labels
 from zslearn.fitting.scaling import FeatureScaler
 from zslearn.fitting.views import View, views_of
+from zslearn.gaussian.statistics import row_scaling
 from zslearn.model.calibration import Calibration
 from zslearn.model.file import ModelFile, write_model
 from zslearn.model.head import Head
@@ -211,8 +212,8 @@ def _fitted_head(
     names, shared = np.zeros((width, labels)), next((view for view in views if view.parts), None)
     if shared and (vectors := name_vectors(table, shared)) is not None:
         # What all names share says nothing of any. Among few, it is hard to tell from the rest.
-        names[shared.columns] = UNIT(vectors - vectors.sum(axis=0) / (labels + 2)).T
-        scaler = FeatureScaler(UNIT, np.zeros(width), np.ones(width), 1)
+        names[shared.columns] = UNIT(vectors - vectors.sum(axis=0) / (labels + 2)).T * len(views) ** 0.5
+        scaler = FeatureScaler(row_scaling("unit", views), np.zeros(width), np.ones(width), 1)
     else:
         scaler = FeatureScaler.fit(rows, "auto")
         if not (seen := marks.any(axis=0)).all():
