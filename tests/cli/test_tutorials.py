@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from command_line import csv_rows, zslearn
 from synthetic import make_dataset
-from tiny_encoders import encoders, save_photo  # noqa: F401
+from tiny_encoders import encoders, save_joint_encoder, save_photo  # noqa: F401
 
 import zslearn as zs
 from zslearn.cli.main import COMMANDS, main
@@ -41,7 +41,8 @@ def answers(outputs, option):
     return csv_rows(next(text for command, text in outputs.items() if option in command))
 
 
-def test_photos():
+def test_photos(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "JOINT_ENCODER", save_joint_encoder(tmp_path / "joint"))
     levels = itertools.product((40, 210), (40, 125, 210), (40, 210))
     colours = {f"bird {number}": colour for number, colour in enumerate(levels)}
     write_table(
@@ -51,6 +52,7 @@ def test_photos():
         for shot in range(4):
             folder = "more-photos" if number > 9 else "photos"
             save_photo(Path(folder, name, f"{shot}.jpg"), colour, 4 * number + shot)
+    Path("birds.txt").write_text("\n".join(colours))
     save_photo(Path("new.jpg"), colours["bird 3"], seed=99)
     (answer,) = answers(follow("photos"), "--explain")
     assert (answer["input"], answer["label"]) == ("new.jpg", "bird 3") and " vs " in answer[
@@ -58,7 +60,7 @@ def test_photos():
     ]
     inputs = {row["input"] for row in csv_rows(Path("answers.csv").read_text())}
     assert inputs == set(map(str, Path("more-photos").glob("*/*")))
-    assert zs.load("birds.zsl").seen_.all()
+    assert zs.load("birds.zsl").seen_.all() and len(csv_rows(Path("sorted.csv").read_text())) == 8
 
     zslearn("embed", "photos", "--out", "photos.npz")
     embedded, read = zs.read_examples("photos.npz"), zs.read_examples("photos")
@@ -97,9 +99,9 @@ def test_vectors():
     assert len(zs.read_dataset("xlsa17").train) == len(data.train) and Path("model.onnx").stat().st_size
 
 
-@pytest.mark.parametrize("name", ["demo", "fit", "predict", "learn", "embed", "export", "inspect"])
-def test_the_reference_names_every_option(name):
-    page = (DOCS / "cli.md").read_text(encoding="utf-8")
-    options = [text for p in main.get_command(None, name).params for text in p.opts if text[0] == "-"]
-    assert [option for option in options if f"`{option}" not in page] == []
-    assert all(f"`{command}`" in page for command in COMMANDS)
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_manual_names_every_command_and_option(name):
+    manual = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
+    options = [text for p in main.get_command(None, name).params for text in p.opts if text[:2] == "--"]
+    assert [option for option in options if option not in manual] == []
+    assert f"`{name}`" in (DOCS / "cli.md").read_text(encoding="utf-8")

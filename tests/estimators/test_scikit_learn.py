@@ -51,8 +51,12 @@ def test_cross_val_predict_keeps_each_description_with_its_class():
     X, y = data.train.X, data.train.y
     found = cross_val_predict(zs.Gaussian(table), X, y, cv=zs.ClassKFold(6), method="predict_proba")
     assert (np.unique(y)[found.argmax(axis=1)] == y).mean() > 0.8
-    with pytest.raises(zs.InputError, match="every class needs examples"):
-        cross_val_predict(zs.Gaussian(DATA.classes), DATA.train.X, DATA.train.y, method="predict_proba")
+    numbers = np.unique(y, return_inverse=True)[1] + 1  # which sort otherwise as the table's text
+    table = zs.ClassTable([*map(str, range(1, 26))], np.r_[data.classes.vectors, np.ones((1, 6))])
+    again = cross_val_predict(
+        zs.Gaussian(table), X, numbers, cv=zs.ClassKFold(6), method="predict_proba"
+    )
+    assert again.shape == (240, 24) and (again.argmax(axis=1) + 1 == numbers).mean() > 0.8
     with pytest.raises(zs.InputError, match="No description for '0'"):
         zs.Gaussian(table).fit(X, np.unique(y, return_inverse=True)[1])
 

@@ -58,5 +58,11 @@ def _with_names_read_again(table: ClassTable, changed: list[int]) -> ClassTable:
     for row, own in zip(worded, read.texts, strict=True):
         texts[row] = {**texts[row], **own}
     return ClassTable(
-        table.labels, vectors, table.attributes, parts=table.parts, encoder=table.encoder, texts=texts
+        table.labels,
+        vectors,
+        table.attributes,
+        parts=table.parts,
+        encoder=table.encoder,
+        texts=texts,
+        codes=table.codes,
     )

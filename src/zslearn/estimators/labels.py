@@ -25,20 +25,26 @@ def distinct_labels(y: Array) -> list[Any]:
 def renumbered(table: ClassTable, y: Array) -> ClassTable:
     """The table with its classes numbered, if `cross_val_predict` has numbered the labels.
 
-    It does so by sorted name before it asks for probabilities, and tells an estimator nothing. Only
-    the caller shows it: anyone else's numbers may follow another order, and must match the names.
+    It does so before it asks for probabilities, and tells an estimator nothing. Only the caller
+    shows it: anyone else's numbers may follow another order, and must match the table.
     """
-    frames = (frame for frame, _ in traceback.walk_stack(None))
-    fold = next((frame.f_locals for frame in frames if frame.f_code.co_name == "_fit_and_predict"), {})
+    frames = {frame.f_code.co_name: frame for frame, _ in traceback.walk_stack(None)}
+    fold = frames["_fit_and_predict"].f_locals if "_fit_and_predict" in frames else {}
+    is_numbered = set(table.labels.tolist()) == set(range(len(table)))
     if y.dtype.kind != "i" or fold.get("method", "predict") == "predict":
         return table
-    if len(np.unique(fold["y"])) != len(table):
+    caller = frames["cross_val_predict"].f_locals if "cross_val_predict" in frames else {}
+    if "le" not in caller and is_numbered and len(np.unique(fold["y"])) == len(table):
+        return table
+    if "le" not in caller:  # its LabelEncoder, which another process cannot see
         raise InputError(
-            "cross_val_predict gives a column for each label in y, so every class needs examples. "
-            "Leave the others out of the table: classes.select(np.unique(y))."
+            "cross_val_predict has replaced the class names by numbers. Run it without n_jobs, or "
+            "number the classes from 0 yourself."
         )
-    table = table.take(np.argsort(table.labels))
-    return table.with_names(range(len(table)))
+    named = table.select(caller["le"].classes_)
+    return ClassTable(
+        range(len(named)), named.vectors, named.attributes, parts=named.parts, encoder=named.encoder
+    )
 
 
 def is_labelled(y: Array) -> Array:
