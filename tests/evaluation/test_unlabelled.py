@@ -165,6 +165,16 @@ def test_the_budget_curve_equals_a_plain_loop(fits, tmp_path):
     assert "nearest [pile of undrawn rows]: suggested" in chart
 
 
+def test_the_gaussian_gains_from_each_pile_and_from_labels():
+    data = named_dataset(unseen=0, rows=30)
+    alone, *piled = zs.sweep(
+        zs.Gaussian(shared_space=True), data, shots=0, unlabelled=[None, "rest", "test"], budget=80
+    )
+    assert not any(result.failures for result in (alone, *piled))
+    assert all(result.zsl > alone.zsl for result in piled)
+    assert alone.runs[0]["budget"]["suggested"][-1] > alone.accuracy
+
+
 def test_the_command_measures_every_use(tmp_path):
     zs.write_xlsa17(DATA, tmp_path / "data")
     np.save(tmp_path / "pile.npy", PILE)

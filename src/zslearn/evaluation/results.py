@@ -31,7 +31,7 @@ _BLEND_MARK = "blended with gaussian"
 _PILE_MARKS = {"rest": "pile of undrawn rows", "given": "separate pile", "test": "transductive"}
 _PILE_NOTES = {
     "rest": "the fit also had the training rows that were not drawn, without their labels",
-    "given": "the fit also had unlabelled rows from outside the data set",
+    "given": "the fit also had the unlabelled rows that were given",
     "test": "the fit had the test rows, without their labels: for ZSL the unseen ones, taken to be "
     "balanced, and for the other figures all",
 }
