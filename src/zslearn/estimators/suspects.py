@@ -14,7 +14,7 @@ from zslearn.estimators.labels import is_labelled
 from zslearn.model.sampling import content_keys
 
 _FOLDS = 5
-_LEAST_ODDS = 3.0
+_DOUBTFUL = 0.7  # of the probability that chance would give
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Suspects:
 
 
 def find_suspects(model: Any, X: Any, y: Any = None) -> Suspects:
-    """The rows for which another class is several times as likely as their label.
+    """The rows whose label is clearly less likely than a class picked at random.
 
     Copies of the fitted `model` learn these rows a part at a time, and score the others. So it does
     not matter whether the model itself has learned them.
@@ -39,17 +39,17 @@ def find_suspects(model: Any, X: Any, y: Any = None) -> Suspects:
     labels = model.predictor_.classes.rows(examples.labels)
     probabilities = _held_out_probabilities(model, examples, labels)
     own = probabilities[np.arange(len(labels)), labels]
-    doubtful = np.flatnonzero(probabilities.max(1) > _LEAST_ODDS * own)
-    worst = doubtful[np.argsort(own[doubtful] / probabilities[doubtful].max(1), kind="stable")]
+    doubtful = np.flatnonzero(own < _DOUBTFUL / probabilities.shape[1])
+    worst = doubtful[np.argsort(own[doubtful], kind="stable")]
     return Suspects(positions[worst], model.classes_[probabilities[worst].argmax(1)], own[worst])
 
 
 def _held_out_probabilities(model: Any, examples: Examples, labels: Array) -> Array:
-    """A column for each class. A row that nothing can judge gets zeros."""
+    """A column for each class. A row that nothing can judge gets NaN."""
     table, settings = model.predictor_.classes, model.get_params(deep=False)
     chosen = {name: value for name, value in model.chosen_.items() if settings.get(name) == "auto"}
     fresh = clone(model).set_params(classes=table, **chosen)
-    probabilities, folds = np.zeros((len(labels), len(table))), _folds(examples.X, labels)
+    probabilities, folds = np.full((len(labels), len(table)), np.nan), _folds(examples.X, labels)
     for fold in np.unique(folds) if folds.any() else ():
         held = folds == fold
         with warnings.catch_warnings():  # the caller's own fit has said it all
