@@ -118,3 +118,8 @@ def test_no_table_and_empty_labels_are_no_problem_but_one_text_under_two_labels_
 @pytest.mark.parametrize("text", ["'- my card", "NA", "12"])
 def test_one_row_that_zslearn_wrote_reads_back(text):
     assert zs.read_examples(saved(f"text,label\n{text},a\n")).ids.tolist() == [text.lstrip("'")]
+
+
+def test_labels_that_differ_by_case_alone_are_pointed_out_where_no_table_joins_them():
+    findings = zs.check_dataset(saved("text,label\nmy money,refund\npay me back,Refund\n"))
+    assert "'Refund', 'refund' are spelt almost alike" in findings.warnings[0]

@@ -72,6 +72,7 @@ LONGER = "Vegetables,carrots and leeks and all else from the soil\nBread,loaves 
         ("Fruit,apples and pears", LONGER),
         ("Ticket type,When to use it", SENTENCES),
         ("Tier,Aussehen", SENTENCES),
+        ("cat,0,1,2", "hen,2,0,1\nowl,1,1,0\n"),
         ("beast,home", "zebra,plains\notter,river\n"),
         *(
             (first, "zebra\notter\n")
@@ -88,6 +89,13 @@ def test_a_first_row_that_could_be_either_is_asked_about(first, rest):
     assert zs.read_classes(path, header=False).names == (name, *below)
 
 
+@pytest.mark.parametrize("first", ["Birds", "Product type", "seen:"])
+def test_a_plain_list_is_asked_about_only_under_a_clear_heading(first):
+    with pytest.raises(zs.InputError, match="--header"):
+        zs.read_classes(saved(f"{first}\nowl\nhen\n", "birds.txt"))
+    assert len(zs.read_classes(saved("Water birds\nowl\nhen\n", "birds.txt"))) == 3
+
+
 def test_among_several_tables_the_option_settles_only_the_doubtful_one():
     saved("text,label\nleeks,Vegetables\nrolls,Bread\n", "train.csv")
     saved(f"Fruit,apples and pears\n{LONGER}")
@@ -98,7 +106,9 @@ def test_among_several_tables_the_option_settles_only_the_doubtful_one():
 TEXTS = ["my card has not come yet", "", "the app shuts when I pay, again"]
 
 
-@pytest.mark.parametrize("top", ["text\n", "sep=,\ntext\n", "Customer message\n", "\n\ntext\n"])
+@pytest.mark.parametrize(
+    "top", ["text\n", "sep=,\ntext\n", "Customer message\n", "\n\ntext\n", "Exported: today\ntext\n"]
+)
 @pytest.mark.parametrize("blank", ["", '""'])
 def test_one_column_gives_one_input_a_row(top, blank):
     content = f'{top}{TEXTS[0]}\n{blank}\n"{TEXTS[2]}"\n\n'

@@ -3,9 +3,12 @@
 import difflib
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
+
+from zslearn.core.errors import listing, warn
 
 _NUMBERING = re.compile(r"^\d+\.(?=\s*[^\W\d])")
 _SEPARATORS = re.compile(r"_|(?<=\s)-+(?=\s)|(?<=\w)(?:-+|\+)(?=\w)")
@@ -36,3 +39,11 @@ def with_suggestion(name: str, known: Iterable[str]) -> str:
     close_keys = difflib.get_close_matches(name_key(name), set(map(name_key, known)), n=2)
     close = [repr(other) for key in close_keys for other in known if name_key(other) == key]
     return f"{name!r} (did you mean {' or '.join(close)}?)" if close else repr(name)
+
+
+def warn_of_alike(names: Iterable[str]) -> None:
+    """Letters and symbols may well differ by case alone, but words seldom do."""
+    keys = {name: name_key(name) for name in names if len(name) > 2}
+    uses = Counter(keys.values())
+    if alike := listing(name for name, key in keys.items() if uses[key] > 1):
+        warn(f"{alike} are spelt almost alike, yet are separate classes.")

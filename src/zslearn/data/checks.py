@@ -126,14 +126,13 @@ def write_blank_classes(names: list[str], path: PathLike) -> None:
 
 def _summary(examples: Found) -> str:
     if isinstance(examples, Unencoded):
-        shown = (
-            examples.ids if examples.kind == "image" and examples.ids is not None else examples.items
+        first = (
+            examples.items[:1] if examples.ids is None or examples.kind == "text" else examples.ids[:1]
         )
-        text = f"{examples.kind}s" + "".join(f", such as {item[:80]!r}" for item in shown[:1])
+        text = f"{examples.kind}s" + "".join(f", such as {item[:80]!r}" for item in first)
     else:
-        text = f"vectors of width {examples.X.shape[1]:,}" + f", from {examples.encoder}" * bool(
-            examples.encoder
-        )
+        source = f", from {examples.encoder}" if examples.encoder else ""
+        text = f"vectors of width {examples.X.shape[1]:,}{source}"
     blank = 0 if examples.y is None else np.count_nonzero(examples.y == "")
     return f"{len(examples):,} {text}" + f"; {blank:,} with no label" * bool(blank)
 

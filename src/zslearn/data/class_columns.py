@@ -92,10 +92,8 @@ class _Reader:
         own = [part for part in model.parts if part.name != NAME_PART] or list(model.parts)
         wordy = [c for c in self.describing if c.kind == "words" and c.key not in headers.REMARK]
         for part, span in zip(model.parts, model.part_slices, strict=True):
-            wanted, column = (
-                list(model.attributes[span]) if model.attributes else None,
-                self._get(part.name),
-            )
+            wanted = list(model.attributes[span]) if model.attributes else None
+            column = self._get(part.name)
             if part.kind == "text":
                 if not column and own == [part]:
                     column = wordy[0] if len(wordy) == 1 else called(headers.DESCRIPTION, wordy)
@@ -153,20 +151,14 @@ class _Reader:
     def _attributes(self, name: str, columns: list[Column]) -> Block:
         self.used.update(names := [column.name for column in columns])
         self.problems += [problem for column in columns for problem in column.number_problems()]
-        values = np.column_stack(
-            [np.empty((len(self.names), 0)), *(column.numbers for column in columns)]
-        )
-        units = {c.name: c.unit for c in columns if c.kind == "numbers" and self.table.has_header}
-        part = Part(name, "attributes", values.shape[1], units)
-        if name != "attributes" or part.width != len(columns):
-            return Block(part, None, values)
-        return Block(
-            part,
-            names
-            if self.table.has_header
-            else names_beside(self.table.path, ATTRIBUTE_LISTS, part.width),
-            values,
-        )
+        values = np.column_stack([c.numbers for c in columns] or [np.empty((len(self.names), 0))])
+        width, is_plain = values.shape[1], all(column.kind != "vectors" for column in columns)
+        if is_plain and self.table.has_header:
+            return Block(
+                Part(name, "attributes", width, {c.name: c.unit for c in columns}), names, values
+            )
+        listed = names_beside(self.table.path, ATTRIBUTE_LISTS, width) if is_plain else None
+        return Block(Part(name, "attributes", width), listed, values)
 
     def _category_values(self, column: Column) -> list[str]:
         """The categories of a column, or none if it reads better as text."""

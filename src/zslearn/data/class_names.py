@@ -1,9 +1,9 @@
 """Finding the class names of a class table."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
-from zslearn.core.errors import InputError, listing, warn
-from zslearn.core.names import name_key
+from zslearn.core.errors import InputError
+from zslearn.core.names import warn_of_alike
 from zslearn.data.class_codes import all_digits, code_column, split_codes
 from zslearn.data.name_lists import class_names_beside
 from zslearn.tables import headers
@@ -26,11 +26,8 @@ def find_names(
     others = [other for other in free if other is not column]
     code = code_column(column.labels(), others, labels)
     if option is None and is_numbering(column):  # words make better answers than numbers
-        worded = [
-            c
-            for c in others
-            if _could_name(c) and (c is code or c.key in (*headers.PLAIN_CLASS, *headers.ANSWER))
-        ]
+        named = (*headers.PLAIN_CLASS, *headers.ANSWER)
+        worded = [c for c in others if (c is code or c.key in named) and _could_name(c)]
         column, code = (worded[0], column) if worded else (column, code)
     return column, code, column.labels(), code.labels() if code else []
 
@@ -51,9 +48,8 @@ def _name_column(columns: list[Column], has_header: bool) -> Column:
     first, *rest = columns
     named = [column for column in columns if column.key in headers.CLASS and column.is_distinct]
     options = [first if first.key in headers.PLAIN_CLASS else called(headers.PLAIN_CLASS, named)]
-    options += [first] * (
-        first.key in headers.CLASS or (_could_name(first) and not first.is_id)
-    ) + named
+    will_do = first.key in headers.CLASS or (_could_name(first) and not first.is_id)
+    options += [first, *named] if will_do else named
     if not is_numbering(first) and (first.kind == "numbers" or first.key in headers.DESCRIPTION):
         options += [column for column in rest if _could_name(column)]
     elif is_numbering(first) and (first.is_id or (first.counts_rows and not has_header)):
@@ -62,10 +58,8 @@ def _name_column(columns: list[Column], has_header: bool) -> Column:
 
 
 def name_problems(table: Table, names: list[str]) -> list[str]:
-    keys = {name: name_key(name) for name in names if len(name) > 2}  # letters may differ by case alone
-    uses, rows = Counter(keys.values()), defaultdict(list)
-    if alike := [name for name, key in keys.items() if uses[key] > 1]:
-        warn(f"{table.path}: {listing(alike)} are spelt almost alike, yet are separate classes.")
+    warn_of_alike(names)
+    rows = defaultdict(list)
     for name, row in zip(names, table.rows.tolist(), strict=True):
         rows[name].append(row)
     remedy = "Give each row its own name. If another column has the names, give --name-column."

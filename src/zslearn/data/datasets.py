@@ -13,6 +13,7 @@ from zslearn.core.classes import ClassTable
 from zslearn.core.dataset import Dataset, Examples
 from zslearn.core.errors import InputError, warn
 from zslearn.core.files import PathLike
+from zslearn.core.names import warn_of_alike
 from zslearn.core.problems import FileProblems, as_path, naming
 from zslearn.data import xlsa17
 from zslearn.data.classes import find_classes
@@ -135,7 +136,8 @@ def find_dataset(
     found.classes, file = (classes, None) if isinstance(classes, ClassTable) else (None, classes)
     class_file = None if file is None else as_path(file, "zs.ClassTable(names, vectors, attributes)")
     apart = [Path(path) for path in (class_file, test_labels, *test_paths, *pile) if path]
-    layout = Layout(**options, several_tables=sum(map(_is_table, (*apart, *paths, labels))) > 1)
+    several = bool(folder) or sum(map(_is_table, (*apart, *paths, labels))) > 1
+    layout = Layout(**options, several_tables=several)
 
     with found.reading():
         if len(paths) == 1 and (files := xlsa17.benchmark_files(paths[0], class_file)):
@@ -156,9 +158,8 @@ def find_dataset(
     with found.reading(noted=not paths):
         later = replace(later, label_column=None, id_column=None, ignore_columns=()) if paths else later
         if pile:
-            found.unlabelled = replace(
-                _like(find_examples(pile, later, None, encoder), pile, found.train), y=None
-            )
+            inputs = replace(find_examples(pile, later, None, encoder), y=None)
+            found.unlabelled = _like(inputs, pile, found.train)
     with found.reading():
         if class_file and not (found.problems and xlsa17.is_mat(class_file)):  # tried above
             found.classes = find_classes(class_file, like=like, labels=found.labels, **vars(layout))
@@ -175,6 +176,8 @@ def find_dataset(
         found.problems.append(f"{paths[0]}: {_NO_EXAMPLES}")
     if found.problems and not class_file and (like or paths[1:]) and _is_table(*paths[-1:]):
         found.problems[-1] += " A table of classes goes after --classes."
+    if not known:
+        warn_of_alike(label_counts(found.train))
     if match_labels:
         warn_of_conflicts(found.train)
     return found

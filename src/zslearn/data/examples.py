@@ -71,24 +71,18 @@ def find_examples(
     own = replace(layout, label_column=None) if labels else layout
     found, optional = _read_files(files, paths, own, encoder), labels is None
     if optional and getattr(found, "kind", "") == "image" and len({name for _, name in files}) < 2:
-        labels = next(
-            (p for p in paths[0].glob("metadata.*") if suffixes.of(p) in suffixes.TABLES), None
-        )
+        beside = [path for path in paths[0].glob("metadata.*") if suffixes.of(path) in suffixes.TABLES]
+        labels = min(beside, default=None)
     if labels is None:
         return found
     with reading(Path(labels)):
-        listed = read_labels(Path(labels), len(found), layout, optional)
-    if (
-        listed
-        and found.ids is None
-        and listed.shared_key
-        and suffixes.of(files[0][0]) in suffixes.TABLES
-    ):
-        found = _read_files(
-            files, paths, replace(own, expected=replace(own.expected, id=listed.shared_key)), encoder
-        )
+        if not (listed := read_labels(Path(labels), len(found), layout, optional)):
+            return found
+    if found.ids is None and listed.shared_key and suffixes.of(files[0][0]) in suffixes.TABLES:
+        keyed = replace(own, expected=replace(own.expected, id=listed.shared_key))
+        found = _read_files(files, paths, keyed, encoder)
     with naming(labels):
-        return replace(found, y=listed.labels_of(found)) if listed else found
+        return replace(found, y=listed.labels_of(found))
 
 
 def as_paths(source: Source) -> list[Path]:
@@ -110,12 +104,8 @@ def _read_files(
         return Unencoded("text", [read_text(path).strip() for path in paths], y, ids, roles)
     kind = encoder.kind if isinstance(encoder, EncoderId) else None
     first = _read_file(*files[0], layout, kind)
-    later = layout.expecting(first)
-    return (
-        joined(paths, chain([first], (_read_file(*file, later, kind) for file in files[1:])))
-        if files[1:]
-        else first
-    )
+    rest = (_read_file(*file, layout.expecting(first), kind) for file in files[1:])
+    return joined(paths, chain([first], rest)) if files[1:] else first
 
 
 def _read_file(path: Path, folder_label: str, layout: Layout, kind: str | None) -> Found:

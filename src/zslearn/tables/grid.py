@@ -1,7 +1,7 @@
 """Finding the table in a grid of text: its header, without titles, gaps and totals."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice, zip_longest
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,22 +16,22 @@ from zslearn.tables.headers import is_known
 from zslearn.tables.table import Table
 
 HEAD_ROWS = 50
+_HEAD_CELLS = 10_000  # enough rows to show whether a label comes again
 _BATCH_ROWS = 256
 _TOTALS = ("total", "totals", "sum", "grand total", "total:")
 
 
 def as_columns(rows: Iterable[Sequence[str]]) -> list[pa.Array]:
     """Trimmed text, with short rows padded. Few rows are Python strings at any one time."""
-    remaining, batches = iter(rows), []
-    while batch := [row or [""] for row in islice(remaining, _BATCH_ROWS)]:
-        columns = enumerate(zip_longest(*batch, fillvalue=""))
-        batches.append(pa.table({str(j): pa.array(texts, pa.large_string()) for j, texts in columns}))
-    whole = pa.concat_tables(batches, promote_options="default").columns if batches else []
-    batches.clear()
-    return [
-        pc.utf8_trim(whole.pop(0).combine_chunks().fill_null(""), cells.SPACES)
-        for _ in range(len(whole))
-    ]
+    remaining, kind = iter(rows), pa.large_list(pa.large_string())
+    batches = (
+        pa.array(batch, kind) for batch in iter(lambda: list(islice(remaining, _BATCH_ROWS)), [])
+    )
+    lists = pa.chunked_array(batches, kind).combine_chunks()
+    ends = lists.offsets.to_numpy()
+    width = np.diff(ends).max(initial=0)
+    places = (pa.array(ends[:-1] + j, mask=ends[:-1] + j >= ends[1:]) for j in range(width))
+    return [pc.utf8_trim(lists.values.take(at).fill_null(""), cells.SPACES) for at in places]
 
 
 def table_from_grid(path: Path, grid: list[pa.Array], hints: Hints) -> Table:
@@ -39,8 +39,9 @@ def table_from_grid(path: Path, grid: list[pa.Array], hints: Hints) -> Table:
     if not filled.any():
         raise InputError("There is nothing in this table. Save it again.")
     used, rows = np.flatnonzero(filled.any(axis=1)).tolist(), np.flatnonzero(filled.any(axis=0))
-    head = list(zip(*(grid[j].take(rows[:HEAD_ROWS]).to_pylist() for j in used), strict=True))
-    start = _first_row(head, rows)
+    first = rows[: max(HEAD_ROWS, _HEAD_CELLS // len(used))]
+    head = list(zip(*(grid[j].take(first).to_pylist() for j in used), strict=True))
+    start = _first_row(head[:HEAD_ROWS], rows)
     top, rows = [head[start][0].removeprefix("# "), *head[start][1:]], rows[start:]
     has_header = is_header(path, [top, *head[start + 1 :]], len(rows), hints)
     if start and not has_header and not head[start - 1][0].startswith("#"):
@@ -84,7 +85,8 @@ def _first_row(head: Sequence[Sequence[str]], rows: Array) -> int:
 
     start = next((i for i, title in enumerate(map(is_title, head, counts, known)) if not title), 0)
     later = range(start + 1, 0 if known[start] else min(8, len(head)))
-    return next((i for i in later if known[i] > 1 or (known[i] and rows[i] > rows[i - 1] + 1)), start)
+    set_off = (i for i in later if rows[i] > rows[i - 1] + 1 or ":" in head[i - 1][0] or known[i] > 1)
+    return next((i for i in set_off if known[i]), start)
 
 
 def _is_total(columns: list[pa.Array], rows: Array) -> bool:

@@ -1,6 +1,5 @@
 """Reading a `Table` from a file of any table format."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +19,7 @@ _OTHER_FORMATS = (
     *(b"<!doctype html", b"<html", b"version https://git-lfs"),
 )
 _SAVE_AS = "Save a table as .csv, .xlsx, .parquet or .json, and arrays as .npy, .npz, .h5 or .mat."
-_FROM_YAML = (
-    'For Rasa\'s training data, save each intent\'s examples as JSON: {"intent": ["text", ...]}.'
-)
+_FROM_YAML = """Save Rasa's examples as JSON, by intent: {"greet": ["hello", "hi"], ...}."""
 _CONVERSIONS = {".yml": _FROM_YAML, ".yaml": _FROM_YAML, ".arrow": "Use the data set's to_parquet()."}
 
 
@@ -39,10 +36,8 @@ def read_table(path: Path, decimal: str | None = None, **hints: Any) -> Table:
         table = read_json(path)
     elif suffix in suffixes.DELIMITED or not suffix:
         with parsing(path, "a text table"), path.open("rb") as file:
-            if (
-                file.read(64).lstrip().lower().startswith(_OTHER_FORMATS)
-                and path.suffix.lower() != ".gz"
-            ):
+            start = file.read(64).lstrip().lower()
+            if start.startswith(_OTHER_FORMATS) and path.suffix.lower() != ".gz":
                 raise ValueError("it is in another format than its name says")
         table = read_delimited(path, Hints(**hints))
     else:
@@ -60,11 +55,8 @@ def _read_parquet(path: Path) -> Table:
         names = sorted(content.column_names, key=lambda name: name not in index)
         table = table_of_values(path, {name: _plain(content[name].combine_chunks()) for name in names})
     for column, name in zip(table.columns, names, strict=True):
-        if (
-            re.search("(image|img|bytes)$", name)
-            and _is_binary(files := content[name])
-            and files.null_count < len(files)
-        ):
+        files = content[name]
+        if _is_binary(files) and name.endswith(("image", "bytes")) and files.null_count < len(files):
             column.files, column.kind, column.sample = files, "images", [name]
     return table
 

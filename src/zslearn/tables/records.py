@@ -19,6 +19,7 @@ from zslearn.tables.table import Table
 from zslearn.tables.text_files import read_text
 
 _WRAPPERS = ("classes", "data", "rows", "records")
+_CODE = re.compile(r"[a-z]+\d+")
 _NEXT_VALUE = re.compile(r"\S")
 
 
@@ -112,23 +113,15 @@ def _records(content: Any) -> list[Json]:
 
 def _by_name(content: Json) -> list[Json]:
     """`{"0": "name"}`, `{"0": ["n01", "name"]}` and `{"name": 0}` only number the classes."""
-    values = list(content.values())
-    if all(type(v) is int for v in values) and sorted(values) in (
-        [*range(s, s + len(values))] for s in (0, 1)
-    ):
+    values, numbered = list(content.values()), all(map(str.isdecimal, content))
+    counts = ([*range(start, start + len(values))] for start in (0, 1))
+    if all(type(value) is int for value in values) and sorted(values) in counts:
         return [{"name": name, "id": number} for name, number in content.items()]
-    if content and all(map(str.isdecimal, content)):
-        if all(
-            isinstance(v, list) and len(v) == 2 and re.fullmatch(r"[a-z]+\d+", str(v[0]))
-            for v in values
-        ):
-            return [
-                {"id": number, "code id": code, "name": name}
-                for number, (code, name) in content.items()
-            ]
-        names = {v for v in values if isinstance(v, str)}
-        if len(names) == len(values) and sum(len(name.split()) for name in names) <= 3 * len(names):
-            return [{"id": number, "name": name} for number, name in content.items()]
+    if numbered and all(type(v) is list and len(v) == 2 and _CODE.fullmatch(str(v[0])) for v in values):
+        return [{"id": key, "code id": code, "name": name} for key, (code, name) in content.items()]
+    names = {value for value in values if isinstance(value, str)}
+    if numbered and len(names) == len(values) and len(" ".join(names).split()) <= 3 * len(names):
+        return [{"id": number, "name": name} for number, name in content.items()]
     return [
         {"class name": name} | (value if isinstance(value, dict) else {"description": value})
         for name, value in content.items()
@@ -150,11 +143,8 @@ def _flat(record: Json) -> Json:
     flat: Json = {}
     for name, value in record.items():
         prefix = "" if name in ("attributes", "features") else f"{name}."
-        flat |= (
-            {prefix + k: v for k, v in _flat(value).items()}
-            if isinstance(value, dict)
-            else {name: value}
-        )
+        inner = _flat(value) if isinstance(value, dict) else None
+        flat |= {name: value} if inner is None else {prefix + key: inner[key] for key in inner}
     return flat
 
 
