@@ -50,8 +50,10 @@ def _held_out_probabilities(model: Any, examples: Examples, labels: Array) -> Ar
     chosen = {name: value for name, value in model.chosen_.items() if settings.get(name) == "auto"}
     fresh = clone(model).set_params(classes=table, **chosen)
     probabilities, folds = np.full((len(labels), len(table)), np.nan), _folds(examples.X, labels)
-    for fold in np.unique(folds) if folds.any() else ():
+    for fold in np.unique(folds):
         held = folds == fold
+        if len(np.unique(labels[~held])) < 2:
+            continue
         with warnings.catch_warnings():  # the caller's own fit has said it all
             warnings.simplefilter("ignore")
             fresh.fit(examples.take(~held))
