@@ -38,10 +38,12 @@ nav:
       - tutorials/texts.md
       - tutorials/photos.md
       - tutorials/vectors.md
+      - tutorials/label.md
   - How to:
       - predict.md
       - editing.md
       - multi-label.md
+      - serve.md
       - score.md
       - evaluation.md
       - reproduce.md

@@ -10,7 +10,7 @@ from zslearn.cli.main import main
 from zslearn.server.access import MAX_BODY_BYTES, Access, guarded_app
 from zslearn.server.listening import listen
 
-COMMANDS = [("serve", "model.zsl")]
+COMMANDS = [("serve", "model.zsl"), ("label", "photos", "--classes", "a.txt", "--labels", "b.csv")]
 
 
 def client_of(access):

@@ -20,6 +20,7 @@ COMMANDS = {
     "edit": "Forget examples, and remove, rename or merge classes.",
     "suggest": "List the inputs that are most worth labelling.",
     "suspects": "List the labels that look wrong.",
+    "label": "Label photos or texts in the browser, while a model learns.",
     "serve": "Answer texts, images and vectors over HTTP.",
     "score": "Measure a saved model on labelled data, and show its mistakes.",
     "evaluate": "Measure and compare methods.",

@@ -166,7 +166,7 @@ def _predictions(predictor: Predictor, examples: Examples, options: Options) -> 
         ]
     else:
         answers = [dict(top[0]) for top in tops]
-    for row in np.flatnonzero(predictor.rejects(X, options.reject)) if options.reject else ():
+    for row in np.flatnonzero(predictor.rejects(X, options.reject)).tolist() if options.reject else ():
         answers[row] = {"label": NONE_OF_THESE, "probability": None, "closest": answers[row]}
     for own, top in zip(answers, tops, strict=True) if options.top > 1 else ():
         own["top"] = top
