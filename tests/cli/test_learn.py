@@ -94,3 +94,17 @@ def test_an_undescribed_label_does_not_make_the_others_unseen(grades):
 def test_rows_of_another_scale_are_pointed_out_after_learn(grades):
     zslearn("learn", "m.zsl", "--classes", saved("class,mass\nC,3\n"))
     assert "same extractor" in drift(zs.load_predictor("m.zsl"), 100 * DATA.train.X[:4])
+
+
+def test_a_model_without_a_table_takes_new_labels_and_unlabelled_inputs(monkeypatch):
+    zslearn("fit", saved("subject,label\nmy card,cards\na bill,bills\n"), "--out", "m.zsl")
+    given, partial_fit = [], zs.Gaussian.partial_fit
+
+    def watched(model, *arguments, **options):
+        given.append(options["unlabelled"])
+        return partial_fit(model, *arguments, **options)
+
+    monkeypatch.setattr(zs.Gaussian, "partial_fit", watched)
+    pile = saved("body,subject\nsee the line above please,a loan\n", "pile.csv")
+    report = zslearn("learn", "m.zsl", saved("subject,label\nmy rate,loans\n"), "--unlabelled", pile)
+    assert "1: 'loans'" in report and given[0].X.tolist() == [vector_of("a loan")]

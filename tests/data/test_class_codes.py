@@ -62,3 +62,9 @@ def test_a_model_answers_by_name_and_keeps_its_codes(classes):
     model = zs.load("m.zsl")
     assert dict(zip(model.classes_, model.counts_, strict=True)) == {"late": 3, "lost": 1, "refund": 2}
     assert set(model.predict(texts)) <= set(NAMES)
+
+
+def test_a_model_that_answers_in_numbers_goes_on_doing_so():
+    table = zs.read_classes(saved("class,description\n0,refund\n1,late\n"))
+    more = zs.read_classes({2: "lost"}, like=table)
+    assert (more.names, more.vectors.tolist()) == (("2",), [vector_of("lost")])

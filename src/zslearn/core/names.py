@@ -43,7 +43,7 @@ def with_suggestion(name: str, known: Iterable[str]) -> str:
 
 def warn_of_alike(names: Iterable[str]) -> None:
     """Letters and symbols may well differ by case alone, but words seldom do."""
-    keys = {name: name_key(name) for name in names if len(name) > 2}
+    keys = {name: name_key(name).rstrip(".") for name in names if len(name) > 2}
     uses = Counter(keys.values())
     if alike := listing(name for name, key in keys.items() if uses[key] > 1):
         warn(f"{alike} are spelt almost alike, yet are separate classes.")
