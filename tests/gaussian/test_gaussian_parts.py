@@ -15,10 +15,15 @@ from zslearn.core.threads import blas_threads, one_blas_thread
 from zslearn.fitting.views import View
 from zslearn.gaussian import probes, regression
 from zslearn.gaussian.descriptions import Descriptions
+from zslearn.gaussian.fingerprints import Fingerprints
 from zslearn.gaussian.prototypes import MeanModel
 from zslearn.gaussian.settings import Hyperparameters
 from zslearn.gaussian.statistics import SCALINGS, Statistics, class_keys
 from zslearn.gaussian.whitening import Columns, Whitened
+
+
+def statistics_of(X, keys):
+    return Statistics.of(X, Fingerprints.of(X, keys), SCALINGS)
 
 
 @given(st.integers(1, 260), st.integers(1, 5), st.sampled_from([3, 40]), st.integers(0, 99))
@@ -26,9 +31,9 @@ def test_statistics_of_pieces_add_up_to_those_of_the_whole(classes, pieces, widt
     rng = np.random.default_rng(seed)
     keys = rng.integers(classes, size=3 * classes + 2)
     X, piece = rng.random((len(keys), width)), rng.integers(pieces, size=len(keys))
-    parts = [Statistics.of(X[piece == p], keys[piece == p], SCALINGS) for p in np.unique(piece)]
+    parts = [statistics_of(X[piece == p], keys[piece == p]) for p in np.unique(piece)]
     total = reduce(add, (Statistics.unpack(part.pack()) for part in parts))
-    whole = Statistics.of(X, keys, SCALINGS)
+    whole = statistics_of(X, keys)
     for name, scaling in SCALINGS.items():
         rows, found = scaling(X), total.moments[name]
         means = np.array([rows[keys == key].mean(0) for key in total.keys])
@@ -45,7 +50,7 @@ def test_statistics_of_pieces_add_up_to_those_of_the_whole(classes, pieces, widt
 def test_draws_have_their_own_classs_covariance():
     rng, keys = np.random.default_rng(0), np.repeat(np.arange(16), 50)
     spreads = np.where(np.arange(16)[:, None] % 2, [1, 5], [5, 1])
-    draws = Statistics.of(9 + rng.normal(size=(800, 2)) * spreads[keys], keys, SCALINGS).draws("none")
+    draws = statistics_of(9 + rng.normal(size=(800, 2)) * spreads[keys], keys).draws("none")
     np.testing.assert_allclose(np.sqrt(np.mean((draws / spreads[:, None]) ** 2, (0, 1))), 1, atol=0.1)
 
 
@@ -71,7 +76,7 @@ def test_hold_outs_equal_refitting_without_those_classes(landmarks, monkeypatch)
 
 def columns_and_descriptions(width):
     data = make_dataset(seen=10, unseen=2, rows=4, width=width)
-    statistics = Statistics.of(data.train.X, class_keys(data.train.y), SCALINGS)
+    statistics = statistics_of(data.train.X, class_keys(data.train.y))
     descriptions = Descriptions(data.classes, statistics.keys, (View(0, width),))
     return Columns(statistics, descriptions, Hyperparameters("none")), descriptions
 
@@ -81,7 +86,8 @@ def test_a_draw_is_whitened_by_a_scatter_that_lacks_it(width):
     columns = columns_and_descriptions(width)[0]
     space, draw, scatter = Whitened.of(columns, 0.4), columns.draws[2, 1], columns.scatter
     covariance = (scatter.dense - np.outer(draw, draw)) / scatter.degrees
-    solved = np.linalg.solve(0.6 * covariance + 0.4 * columns.within * np.eye(width), draw)
+    kept = 0.6 * scatter.degrees / (scatter.degrees + 2)
+    solved = np.linalg.solve(kept * covariance + (1 - kept) * columns.within * np.eye(width), draw)
     for found in (space, space.narrowed()):
         products = found.means @ found.draws[2, 1]
         np.testing.assert_allclose(products, columns.means @ solved, rtol=1e-3, atol=1e-3)

@@ -20,7 +20,7 @@ _NEAR_BEST_H = 0.98
 _UNSEEN_KEPT = (0.5, 0.92)
 _CLASS_CORRELATION = 0.35  # between two rows of a class being right
 _PRIOR_ROWS = 15
-_H_NOISE = np.array([0.004, 0.1, 0.4])  # at best; over the classes; over their spare rows
+_H_NOISE = np.array([0.001, 0.1, 0.4])  # at best; over the classes; over their spare rows
 _MOST_DEGREES_COUNTED = 10
 _TAIL = 4
 

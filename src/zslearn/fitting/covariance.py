@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cholesky, qr, solve_triangular
 
 from zslearn.core.types import Array, Arrays
 
@@ -55,6 +55,17 @@ class Scatter:
         if self.is_factor and other.is_factor:
             return Scatter.of(np.vstack([self.values, other.values]), degrees)
         return Scatter(self.dense + other.dense, degrees)
+
+    def __sub__(self, other: "Scatter") -> "Scatter":
+        """`other` must be a part of this one. Directions that only it had are erased."""
+        degrees = self.degrees - other.degrees
+        if 2 * degrees >= self.width and 2 * other.dense.trace() < self.dense.trace():
+            return Scatter(self.dense - other.dense, degrees)
+        # Rounding leaves small variances of either sign, so the principal axes alone are kept.
+        basis = qr(self.values.T.astype(np.float64), mode="economic")[0]
+        variances, axes = np.linalg.eigh(basis.T @ (self.dense - other.dense) @ basis)
+        kept = slice(max(len(variances) - degrees, 0), None)
+        return Scatter.of((basis @ axes[:, kept] * np.sqrt(variances[kept].clip(0))).T, degrees)
 
     def times(self, factor: float, degrees: int) -> "Scatter":
         return Scatter(self.values * np.float32(factor**0.5 if self.is_factor else factor), degrees)

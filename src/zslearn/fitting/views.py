@@ -10,11 +10,15 @@ from zslearn.core.errors import InputError
 
 @dataclass(frozen=True)
 class View:
-    """The columns from `start` to `stop`. `parts` numbers the class table's parts in their space."""
+    """The columns from `start` to `stop`. `parts` numbers the class table's parts in their space.
+
+    They are `encoded` if they are known to come from an encoder.
+    """
 
     start: int
     stop: int
     parts: tuple[int, ...] = ()
+    encoded: bool = False
 
     @property
     def columns(self) -> slice:
@@ -36,13 +40,12 @@ def views_of(
             )
         own = [*accumulate(view.width or 0 for view in encoder.views)] if encoder else []
         stops = own if own[:1] == [size] else sorted({size, width})
-        return (View(0, size, parts), *(View(*columns) for columns in pairwise(stops)))
+        return (View(0, size, parts, True), *(View(*columns) for columns in pairwise(stops)))
     encoders = encoder.views or (encoder,) if encoder else (None,)
     widths = [view.width or 0 for view in encoder.views] if encoder and encoder.views else [width]
     views = []
     for view, size, stop in zip(encoders, widths, accumulate(widths), strict=True):
         same = view and table.encoder and view.revision == table.encoder.revision
-        views.append(
-            View(stop - size, stop, tuple(j for j in texts if same and table.parts[j].width == size))
-        )
+        shared = tuple(j for j in texts if same and table.parts[j].width == size)
+        views.append(View(stop - size, stop, shared, view is not None))
     return tuple(views)

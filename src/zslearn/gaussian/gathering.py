@@ -1,10 +1,11 @@
 """Statistics of any number of rows, in bounded memory."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import compress
 from operator import add
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,48 +14,64 @@ from zslearn.core.limits import MAX_MAGNITUDE
 from zslearn.core.threads import in_threads, is_small, one_blas_thread
 from zslearn.core.types import Array
 from zslearn.fitting.task import Task
+from zslearn.gaussian.fingerprints import Fingerprints
 from zslearn.gaussian.statistics import SCALINGS, Statistics, class_keys, row_scaling
 from zslearn.gaussian.tuning import best_scaling
 from zslearn.model.head import RowScaling
-
-_Scalings: TypeAlias = dict[str, RowScaling]
 
 MANY_ROWS = 200_000
 _BLOCK_VALUES = 1 << 25
 _TRIAL_CLASSES, _TRIAL_ROWS = 100, 8192
 
 
-def gather(task: Task, names: Sequence[str] = tuple(SCALINGS)) -> Statistics:
-    """Under the scalings with these `names`. Past `MANY_ROWS`, a subsample picks the one to keep."""
+@dataclass(frozen=True)
+class _Summary:
+    """From rows that fit in memory to their statistics."""
+
+    scalings: dict[str, RowScaling]
+    encoded: bool
+
+    def __call__(self, rows: Array, keys: Array, weights: Array | None = None) -> Statistics:
+        scalings = self.scalings
+        if "root" in scalings and len(scalings) > 1 and rows.min() < 0:
+            scalings = {name: rule for name, rule in scalings.items() if name != "root"}
+        fingerprints = Fingerprints.of(rows, keys, self.encoded, weights is not None)
+        return Statistics.of(rows, fingerprints, scalings, weights)
+
+
+def gather(task: Task, scalings: Sequence[str] = tuple(SCALINGS)) -> Statistics:
+    """Past `MANY_ROWS`, a subsample picks the one scaling to keep."""
     X, keys = task.X, class_keys(task.table.names)[task.y]
-    scalings = {name: row_scaling(name, task.views) for name in names}
+    summary = _Summary(
+        {name: row_scaling(name, task.views) for name in scalings}, task.views[0].encoded
+    )
     if len(keys) > MANY_ROWS and len(scalings) > 1:
         rows = _subsample(keys)
         sample = np.asarray(X[rows])
         if float(np.abs(sample).max()) <= MAX_MAGNITUDE:  # otherwise the full pass names the row
-            best = best_scaling(_of_rows(sample, keys[rows], None, scalings), task.table, task.views)
-            scalings = {best: scalings[best]}
-    return (_on_cluster if is_dask(X) else _streamed)(X, keys, task.weights, scalings)
+            best = best_scaling(summary(sample, keys[rows]), task.table, task.views)
+            summary = replace(summary, scalings={best: summary.scalings[best]})
+    return (_on_cluster if is_dask(X) else _streamed)(X, keys, task.weights, summary)
 
 
 def _streamed(
-    X: Array, keys: Array, weights: Array | None, scalings: _Scalings, first_row: int = 0
+    X: Array, keys: Array, weights: Array | None, summary: _Summary, first_row: int = 0
 ) -> Statistics:
     def of_block(block: slice) -> Statistics:
         require_finite(X[block], first_row + block.start)
-        return _of_rows(X[block], keys[block], _cut(weights, block), scalings)
+        return summary(X[block], keys[block], _cut(weights, block))
 
     blocks = list(row_chunks(len(X), X.shape[1], _BLOCK_VALUES))
     return reduce(add, in_threads(of_block, blocks, is_small(X.shape[1])))
 
 
-def _on_cluster(X: Any, keys: Array, weights: Array | None, scalings: _Scalings) -> Statistics:
+def _on_cluster(X: Any, keys: Array, weights: Array | None, summary: _Summary) -> Statistics:
     """Each chunk is summed where it lies, by Dask's current scheduler. Only statistics travel."""
     from dask import delayed
 
     chunks = compress(X.rechunk({1: -1}).to_delayed().ravel(), X.chunks[0])
     sums = [
-        delayed(_streamed)(chunk, keys[rows], _cut(weights, rows), scalings, rows.start)
+        delayed(_streamed)(chunk, keys[rows], _cut(weights, rows), summary, rows.start)
         for chunk, rows in zip(chunks, partitions(X), strict=True)
     ]
     while len(sums) > 1:
@@ -62,12 +79,6 @@ def _on_cluster(X: Any, keys: Array, weights: Array | None, scalings: _Scalings)
     with one_blas_thread():  # for Dask's own threads, where there is no cluster
         total: Statistics = sums[0].compute()
     return total
-
-
-def _of_rows(rows: Array, keys: Array, weights: Array | None, scalings: _Scalings) -> Statistics:
-    if "root" in scalings and len(scalings) > 1 and rows.min() < 0:
-        scalings = {name: rule for name, rule in scalings.items() if name != "root"}
-    return Statistics.of(rows, keys, scalings, weights)
 
 
 def _cut(weights: Array | None, rows: slice) -> Array | None:

@@ -114,7 +114,7 @@ class GaussianModel:
         # H counts the unseen classes as much as the seen, however few they are.
         odds = max(float(np.log((len(counts) + _EVEN_CLASSES) / (self._unseen + _EVEN_CLASSES))), 0)
         if self.columns.names:  # the scores are logits already, with a margin in them
-            return Prior(counts, 1.0, 0.0, _NAMED_MARGIN_SPREAD)
+            return Prior(counts, 1.0, odds / 2, _NAMED_MARGIN_SPREAD)
         temperature = 1 + len(self.columns.centre) / _COLUMNS_A_DEGREE
         return Prior(counts, temperature, (_MARGIN + odds) * temperature, _MARGIN_SPREAD * temperature)
 

@@ -19,9 +19,10 @@ _WIDE_SPREAD = 0.65  # of names under a sentence encoder; others crowd them into
 _NARROW_TEXT_SPREAD, _NARROW_UNKNOWN_SPREAD = 0.1, 0.45
 
 _COLUMNS_A_DIRECTION = 280
-_OVERCONFIDENCE = 2.8
-_HALF_TRUSTED_CLASSES = 1.5
-_HALF_TRUSTED_CENTRE = 20
+_OVERCONFIDENCE = 3.5
+_ROW_VARIANCE = 0.25  # what a row adds to the variance of a centre, over what a class adds
+_HALF_TRUSTED_CLASSES = 3.5
+_HALF_TRUSTED_CENTRE = 15
 _HALF_TRUSTED_ROWS = 4
 _YIELD_TO_CLASSES, _YIELD_TO_OWN_ROWS = 0.3, 0.2
 _SEEN_BONUS, _SEEN_MARGIN = 0.85, 2.75
@@ -84,12 +85,14 @@ class Mixture:
         `name_means` is each name's logit for the mean of the seen classes.
         """
         classes, seen = len(name_means), int(np.count_nonzero(counts))
-        trust = seen / (seen + _HALF_TRUSTED_CLASSES)
+        # The seen classes stand for all of them, the better the fewer are missing.
+        variance = 1 / seen - 1 / classes + _ROW_VARIANCE / int(counts.sum())
+        trust = 1 / (1 + _HALF_TRUSTED_CLASSES * variance)
         known = padded(counts / (counts + _HALF_TRUSTED_ROWS), classes)
         names = name_weight * (1 - _YIELD_TO_CLASSES * trust) * (1 - known.mean())
         names *= 1 - _YIELD_TO_OWN_ROWS * padded(own_weight, classes)
         # Some names lie near every input. Only many classes can tell which.
-        offsets = -names * name_means * seen / (seen + _HALF_TRUSTED_CENTRE)
+        offsets = -names * name_means / (1 + _HALF_TRUSTED_CENTRE * variance)
         offsets += _SEEN_BONUS * (seen - 1) / (seen + 1) * (known > 0)
         offsets -= _SEEN_MARGIN * seen / classes * known
         density = trust * (1 - prior_shrinkage(width)) / _OVERCONFIDENCE

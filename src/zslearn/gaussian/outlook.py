@@ -10,6 +10,7 @@ from zslearn.fitting.calibration import HeldOutScores, outlook, sampling_varianc
 from zslearn.gaussian.whitening import Columns
 from zslearn.model.calibration import Estimate, Outlook
 
+_SHORTFALL_VARIANCE = 0.1
 _STAND_IN_VARIANCE = 1 / 400  # stand-in rows are not real ones, however many lie behind them
 
 
@@ -19,8 +20,9 @@ def own_outlook(
     """`classes` counts the seen ones, which are in `columns`, and the unseen."""
     counts, right = columns.counts[: len(columns.draws)], held_out.right(margin)
     seen, unseen = len(columns.counts), classes - len(columns.counts)
+    spare = counts[counts > 1]
     sides = {
-        "seen": (held_out.is_seen, seen, _variance(counts[counts > 1], seen, own=True)),
+        "seen": (held_out.is_seen, seen, _variance(spare, seen, own=True) + _shortfall(spare)),
         "unseen": (~held_out.is_seen, unseen, _variance(counts, unseen, own=False)),
     }
     estimates: dict[str, Any] = {
@@ -40,6 +42,11 @@ def own_outlook(
     if not found and (whole := estimates.get("overall") or estimates.get("cosine")):
         found = Outlook(whole.accuracy, 1 / classes, 0)
     return found and replace(found, classes=classes, **estimates)
+
+
+def _shortfall(counts: Array) -> float:
+    """A row left out meets its class with one row fewer, which matters to a class of two or three."""
+    return _SHORTFALL_VARIANCE * float(np.sum(1 / counts**2)) / max(len(counts), 1)
 
 
 def _variance(counts: Array, classes: int, own: bool) -> float:

@@ -12,10 +12,10 @@ from zslearn.gaussian.regression import NO_CLASSES, Prediction, regression
 from zslearn.gaussian.settings import Hyperparameters
 from zslearn.gaussian.whitening import Whitened
 
-_PRIOR_ROWS_WORTH, _PRIOR_DEGREES = 1.3, 10
+_PRIOR_ROWS_WORTH, _NAME_ROWS_WORTH, _PRIOR_DEGREES = 2.0, 1.3, 10
 _MOST_ROWS_WORTH = 20.0
 _AMPLE_SKILL = 0.2
-_NAME_CORRELATION, _PRIOR_CLASSES = 0.17, 30
+_NAME_CORRELATION, _PRIOR_CLASSES = 0.2, 30
 _HALF_TRUSTED_ERRORS = 10
 _SHORTEST = 0.01
 _JITTER = 1e-12
@@ -70,8 +70,9 @@ class MeanModel:
         errors = means - self.whitened.without()[: len(means)]
         unexplained = float(np.vdot(errors, means)) / (float(np.vdot(means, means)) or 1)
         # Names are believed from the start; other descriptions only as far as they show skill.
-        skill = 1 if space.columns.names else min(max((1 - unexplained) / _AMPLE_SKILL, 0), 1)
-        worth = settings.pull * rows_worth(errors, space.within, counts, skill * _PRIOR_ROWS_WORTH)
+        skill = min(max((1 - unexplained) / _AMPLE_SKILL, 0), 1)
+        prior = _NAME_ROWS_WORTH if space.columns.names else skill * _PRIOR_ROWS_WORTH
+        worth = settings.pull * rows_worth(errors, space.within, counts, prior)
         # Among few classes, a prediction from the others points at them. Trusting it would swap means.
         self.own_weight = (1 - worth / (counts + worth) / max(unexplained, 1) ** 2).astype(np.float32)
 
@@ -86,7 +87,7 @@ class MeanModel:
         kept = np.delete(np.arange(len(self.own_weight)), held)
         centre = self.space.means[kept].mean(0)
         points -= centre
-        weights = _solve_widened(points, errors * self._error_weight(len(kept)) ** 0.5)
+        weights = _solve_widened(points, errors * self._error_weight(held) ** 0.5)
         lengths = np.sqrt(np.maximum(np.vecdot(points, weights), 0))
         slope = np.ones_like(lengths)
         if len(kept) > 1 and (typical := float(lengths[kept].mean())):
@@ -113,12 +114,13 @@ class MeanModel:
         units = np.equal.outer(np.arange(len(self.own_weight)), classes).astype(np.float32)
         in_points, in_errors = blend(Prediction(self.regression, units), self.own_weight, held)
         in_metric = prototypes.weights @ (prototypes.errors.T @ in_errors) / prototypes.slope[:, None]
-        return np.asarray(
-            in_points - 1 / len(in_errors) - self._error_weight(len(in_errors)) * in_metric
-        )
+        return np.asarray(in_points - 1 / len(in_errors) - self._error_weight(held) * in_metric)
 
-    def _error_weight(self, classes: int) -> float:
-        return self.settings.residual_share / (classes + _HALF_TRUSTED_ERRORS)
+    def _error_weight(self, held: Array) -> float:
+        """Beside names, errors count only as far as the prototypes still rest on predictions."""
+        kept, names = np.delete(self.own_weight, held), self.space.columns.names
+        predicted = 1 - float(kept.sum()) / len(names.vectors) if names else 1
+        return self.settings.residual_share * predicted / (len(kept) + _HALF_TRUSTED_ERRORS)
 
     @cached_property
     def _prior_weights(self) -> Array:

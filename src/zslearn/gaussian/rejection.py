@@ -9,7 +9,7 @@ from zslearn.fitting.class_statistics import padded
 from zslearn.gaussian.whitening import Columns
 
 _NAME_ROWS = 2.0
-_PRIOR_ROWS, _PRIOR_SPREAD, _PRIOR_POINTS = 2.0, 0.25, 100
+_PRIOR_ROWS, _PRIOR_SPREAD, _PRIOR_POINTS = 4.0, 0.3, 100
 _LEAST_COSINE = 0.05
 _TINY = 1e-12
 
@@ -23,13 +23,18 @@ def familiarity(columns: Columns) -> tuple[Array, list[float]]:
     """
     assert columns.names
     names, seen, probed = columns.names.vectors, len(columns.counts), len(columns.draws)
-    counts, length = padded(columns.counts, len(names)), columns.name_length
-    view, means = columns.names.view.columns, np.zeros_like(columns.moments.means)
-    means[:, view] = columns.moments.means[:, view] / length
-    variance = float(columns.moments.variances[view].sum())
-    within = columns.steadied(float(columns.moments.scatter.variances[view].sum()) / (variance or 1))
+    counts, moments = padded(columns.counts, len(names)), columns.moments
+    view, length, degrees = columns.names.view.columns, columns.name_length, moments.scatter.degrees
+    means = np.zeros_like(moments.means)
+    means[:, view] = moments.means[:, view] / length
+    # A row's mean cosine to its name, to rows of other classes, and to rows of its own.
     to_name = max(float(np.vecdot(means, names[:seen]).mean()), _LEAST_COSINE)
-    to_row = max(1 - within * variance / length**2, _LEAST_COSINE)
+    to_others = float(np.square(means.sum(0)).sum() - np.square(means).sum()) / max(seen**2 - seen, 1)
+    measured, guess = (
+        1 - moments.scatter.variances[view].sum() / length**2,
+        max(to_others, 0) + to_name**2,
+    )
+    to_row = max((degrees * measured + min(guess, 1)) / (degrees + 1), _LEAST_COSINE)
 
     def expected(n: Array) -> Array:
         squared = n + n * (n - 1) * to_row + 2 * n * _NAME_ROWS * to_name + _NAME_ROWS**2
@@ -50,11 +55,13 @@ def familiarity(columns: Columns) -> tuple[Array, list[float]]:
     best = np.maximum([left_out / expected(n - 1), by_name / to_name], scores.max(2))
     shares = np.array([seen, len(names) - seen])[:, None, None] / len(names)
 
-    # Few rows say little of a tail, so a few imagined ones join them.
-    imagined = np.average(best.mean((1, 2)), weights=shares.ravel()) + _PRIOR_SPREAD * ndtri(
-        (np.arange(_PRIOR_POINTS) + 0.5) / _PRIOR_POINTS
-    )
-    worth = np.broadcast_to(shares * n.sum() / best[0].size, best.shape)
-    return weights, quantiles(
-        np.append(best, imagined), np.append(worth, np.full(_PRIOR_POINTS, _PRIOR_ROWS / _PRIOR_POINTS))
-    )
+    worth = np.broadcast_to(shares * n.sum() / best[0].size, best.shape).ravel()
+    return weights, quantiles(*_with_imagined_rows(best.ravel(), worth))
+
+
+def _with_imagined_rows(scores: Array, worth: Array) -> tuple[Array, Array]:
+    """Few rows say little of a tail, so a normal distribution joins them, worth a few rows."""
+    mean, rows = np.average(scores, weights=worth), worth.sum()
+    variance = (worth @ np.square(scores - mean) + _PRIOR_SPREAD**2) / rows
+    imagined = mean + variance**0.5 * ndtri((np.arange(_PRIOR_POINTS) + 0.5) / _PRIOR_POINTS)
+    return np.append(scores, imagined), np.append(worth, [_PRIOR_ROWS / _PRIOR_POINTS] * _PRIOR_POINTS)

@@ -10,7 +10,7 @@ from zslearn.gaussian.cross_validation import FoldScores
 _SOFTNESS = 0.25
 _MARGIN_QUANTILES = np.linspace(0.1, 0.9, 17)
 _LEAST_GAIN = 5e-4
-_STANDARD_ERRORS = 0.5
+_STANDARD_ERRORS, _FEW_CLASSES = 0.5, 10
 
 
 def score_by_class(folds: Iterable[FoldScores], classes: int) -> Array:
@@ -47,7 +47,9 @@ def is_better(rival: Array, standing: Array, least_gain: float = 0) -> bool:
     """Whether the gain stands out from its variation over classes."""
     gains = rival - standing
     error = gains.std() / len(gains) ** 0.5
-    return bool(gains.mean() > max(least_gain, _LEAST_GAIN) + _STANDARD_ERRORS * error)
+    # The variation of few classes is itself uncertain, and many rivals get to try their luck.
+    errors = _STANDARD_ERRORS + _FEW_CLASSES / len(gains)
+    return bool(gains.mean() > max(least_gain, _LEAST_GAIN) + errors * error)
 
 
 def _leads(fold: FoldScores) -> tuple[Array, Array, Array, Array]:

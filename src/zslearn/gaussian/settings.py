@@ -15,7 +15,7 @@ class Hyperparameters:
     part_weights: Sequence[float] = ()
     gamma: float = 0.3
     noise: float = 0.2
-    residual_share: float = 0.3
+    residual_share: float = 0.1
     levelling: float = 0.5
     pull: float = 1.0
     spread_share: float = 0.0

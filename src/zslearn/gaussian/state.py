@@ -32,7 +32,7 @@ class GaussianState:
         return row_scaling(self.settings.scaling, self.views)
 
     def pack(self) -> Learned:
-        views = [[view.start, view.stop, list(view.parts)] for view in self.views]
+        views = [[view.start, view.stop, list(view.parts), view.encoded] for view in self.views]
         arrays = self.statistics.pack() if self.statistics else {}
         learned = Learned(arrays, {"chosen": self.chosen, "views": views})
         return learned.holding("pile", self.pile.pack()) if self.pile else learned
@@ -44,9 +44,8 @@ class GaussianState:
         chosen: Json = learned.chosen | {
             name: tuple(learned.chosen.get(name, [1.0])) for name in _SEQUENCES
         }
-        views = [
-            View(start, stop, tuple(parts)) for start, stop, parts in learned.notes.get("views", ())
-        ]
+        stored = learned.notes.get("views", ())
+        views = [View(start, stop, tuple(parts), encoded) for start, stop, parts, encoded in stored]
         if statistics and not views:  # format 1 had one, without names
             views = [View(0, statistics.moments[chosen["scaling"]].scatter.width)]
         return cls(statistics, Hyperparameters(**chosen), tuple(views), pile)

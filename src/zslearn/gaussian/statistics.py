@@ -1,7 +1,7 @@
 """All that the Gaussian method keeps of its rows. Statistics add up, in any order."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from hashlib import blake2b
 
@@ -12,7 +12,8 @@ from zslearn.core.threads import in_threads, is_small
 from zslearn.core.types import Array, Arrays
 from zslearn.fitting.class_statistics import ClassStatistics, rows_by_class
 from zslearn.fitting.views import View
-from zslearn.gaussian.probes import probe_shape, probe_weights, row_hashes
+from zslearn.gaussian.fingerprints import Fingerprints
+from zslearn.gaussian.probes import probe_shape, probe_weights
 from zslearn.model.head import RowScaling
 
 SCALINGS = {
@@ -20,7 +21,6 @@ SCALINGS = {
     "unit": RowScaling(unit=True),
     "root": RowScaling(root=True, unit=True),
 }
-_NO_FINGERPRINTS = np.empty((0, 2), np.int64)
 _BY_CLASS = ("counts", "means", "lengths", "squares", "probes")
 
 
@@ -70,36 +70,33 @@ class ProbedStatistics(ClassStatistics):
 class Statistics:
     """The classes' sorted `keys` and `counts`, and their `moments` under each candidate scaling.
 
-    `weight_sums` holds the sum and the sum of squares of each probe's weights. `fingerprints` has
-    a row for each row learned: its class's key and a hash of its content.
+    `weight_sums` holds the sum and the sum of squares of each probe's weights.
     """
 
     keys: Array
     counts: Array
     weight_sums: Array
     moments: dict[str, ProbedStatistics]
-    fingerprints: Array
+    fingerprints: Fingerprints = field(default_factory=Fingerprints)
 
     @classmethod
     def of(
         cls,
         X: Array,
-        row_keys: Array,
+        fingerprints: Fingerprints,
         scalings: Mapping[str, RowScaling],
         row_weights: Array | None = None,
     ) -> "Statistics":
-        """Of rows that fit in memory; `row_keys` holds each row's class key."""
-        keys, y, counts = np.unique(row_keys, return_inverse=True, return_counts=True)
+        """Of rows that fit in memory."""
+        keys, y, counts = np.unique(fingerprints.keys, return_inverse=True, return_counts=True)
         members = rows_by_class(y, len(keys))
         probed, probes = probe_shape(len(keys))
-        hashes = row_hashes(X)
-        weights = [probe_weights(hashes[rows], probes) for rows in members[:probed]]
+        weights = [probe_weights(fingerprints.hashes[rows], probes) for rows in members[:probed]]
         weight_sums = np.array([(w.sum(1, float), np.square(w, dtype=float).sum(1)) for w in weights])
         rules = list(scalings.values())
         moments = in_threads(
             partial(_probed, X, members, row_weights, weights), rules, is_small(X.shape[1])
         )
-        fingerprints = np.column_stack([row_keys, hashes.view(np.int64)])
         return cls(keys, counts, weight_sums, dict(zip(scalings, moments, strict=True)), fingerprints)
 
     def __add__(self, other: "Statistics") -> "Statistics":
@@ -107,72 +104,75 @@ class Statistics:
         keys = np.union1d(self.keys, other.keys)
         sides = [(side, np.searchsorted(keys, side.keys)) for side in (self, other)]
         probed, probes = probe_shape(len(keys))
+        probes = min(
+            probes, self.weight_sums.shape[2], other.weight_sums.shape[2]
+        )  # fewer after an edit
         counts, weight_sums = np.zeros(len(keys), np.int64), np.zeros((probed, 2, probes))
         for side, places in sides:
             counts[places] += side.counts
             first = places[places < probed]
             weight_sums[first] += side.weight_sums[: len(first), :, :probes]
-        moments = {name: _merged(sides, name, counts) for name in self.moments if name in other.moments}
-        fingerprints = np.vstack([self.fingerprints, other.fingerprints])
-        return Statistics(keys, counts, weight_sums, moments, fingerprints)
+        moments = {
+            name: _merged(sides, name, counts, probes) for name in self.moments if name in other.moments
+        }
+        return Statistics(keys, counts, weight_sums, moments, self.fingerprints + other.fingerprints)
 
     @cached_property
     def repeats(self) -> Array:
         """How many rows of each class are copies of another of its rows."""
-        keys, hashes = self.fingerprints.T
-        _, firsts = np.unique(keys ^ hashes, return_index=True)
-        copies = np.searchsorted(self.keys, np.delete(keys, firsts))
+        _, firsts = np.unique(self.fingerprints.groups(), return_index=True)
+        copies = np.searchsorted(self.keys, np.delete(self.fingerprints.keys, firsts))
         return np.bincount(copies, minlength=len(self.keys))
 
     def distinct(self) -> "Statistics":
         """Copies still weigh in means and covariances, but are no longer counted. Not for adding."""
-        if not self.repeats.any():
+        if not (repeats := int(self.repeats.sum())):
             return self
-        counts, probed = self.counts - self.repeats, len(self.weight_sums)
-        shares = (counts / self.counts).astype(np.float32)
-        degrees = int(counts.sum()) - len(counts)
-        # Classes of one distinct row hold none of the scatter.
-        kept = counts[counts > 1].sum() / max(self.counts[counts > 1].sum(), 1)
-        moments = {
-            name: ProbedStatistics(
-                counts,
-                m.means,
-                m.scatter.times(kept, degrees),
-                m.lengths * shares,
-                m.squares * shares[:, None],
-                m.probes * shares[:probed, None, None],
+        counts = self.counts - self.repeats
+        shares, moments = (counts / self.counts).astype(np.float32), {}
+        for name, m in self.moments.items():
+            # Classes of one distinct row hold none of the scatter.
+            rows = m.scatter.degrees - repeats + np.count_nonzero(counts > 1)
+            kept = rows / max(rows + self.repeats[counts > 1].sum(), 1)
+            scatter = m.scatter.times(kept, m.scatter.degrees - repeats)
+            squares = m.squares * shares[:, None]
+            moments[name] = ProbedStatistics(
+                counts, m.means, scatter, m.lengths * shares, squares, m.probes
             )
-            for name, m in self.moments.items()
-        }
-        weight_sums = self.weight_sums * shares[:probed, None, None]
-        return Statistics(self.keys, counts, weight_sums, moments, _NO_FINGERPRINTS)
+        weight_sums = self.weight_sums * shares[: len(self.weight_sums), None, None]
+        return Statistics(self.keys, counts, weight_sums, moments)
 
     def first(self, classes: int) -> "Statistics":
         """The classes with the lowest keys, under the scatter of all. For tuning, not for adding."""
         moments = {
-            name: replace(m, **{field: getattr(m, field)[:classes] for field in _BY_CLASS})
+            name: replace(m, **{part: getattr(m, part)[:classes] for part in _BY_CLASS})
             for name, m in self.moments.items()
         }
         return Statistics(
-            self.keys[:classes],
-            self.counts[:classes],
-            self.weight_sums[:classes],
-            moments,
-            _NO_FINGERPRINTS,
+            self.keys[:classes], self.counts[:classes], self.weight_sums[:classes], moments
         )
 
     def draws(self, scaling: str) -> Array:
         """The probes, scaled to be draws with their class's covariance and independent of its mean."""
+        moments, counts = self.moments[scaling], self.counts[: len(self.weight_sums)]
         total, squares = self.weight_sums.swapaxes(0, 1)
-        lengths = np.sqrt(np.maximum(squares - total**2 / self.counts[: len(total), None], 1e-12))
-        return np.asarray(self.moments[scaling].probes / lengths[..., None].astype(np.float32))
+        lengths = np.sqrt(np.maximum(squares - total**2 / counts[:, None], 1e-12))
+        draws = moments.probes / lengths[..., None].astype(np.float32)
+        # An edit can bring a class without probes among the first. It borrows another's.
+        lacking, lenders = ~squares.any(1), np.flatnonzero(squares.any(1) & (counts > 1))
+        draws[lacking] = draws[np.resize(lenders, lacking.sum())]
+        # Copies share their weights, which inflates the draws of their class.
+        wanted = moments.squares[: len(counts)].sum(1) / np.maximum(counts - 1, 1)
+        found = np.vecdot(draws, draws).mean(1)
+        draws *= np.sqrt(wanted / np.where(found > 0, found, 1)).astype(np.float32)[:, None, None]
+        return np.asarray(draws)
 
     def anonymised(self) -> "Statistics":
         return replace(self, moments={name: each.anonymised() for name, each in self.moments.items()})
 
     def pack(self) -> Arrays:
         arrays = {"keys": self.keys, "counts": self.counts, "weight_sums": self.weight_sums}
-        arrays["fingerprints"] = self.fingerprints
+        arrays |= nest("fingerprints", self.fingerprints.pack())
         for name, moments in self.moments.items():
             arrays |= nest(name, moments.pack())
         return arrays
@@ -183,13 +183,8 @@ class Statistics:
         moments = {
             n: ProbedStatistics.unpack(own | {"counts": counts}) for n, own in stored.items() if own
         }
-        return cls(
-            arrays["keys"],
-            counts,
-            arrays["weight_sums"],
-            moments,
-            arrays.get("fingerprints", _NO_FINGERPRINTS),
-        )
+        fingerprints = Fingerprints.unpack(section("fingerprints", arrays))
+        return cls(arrays["keys"], counts, arrays["weight_sums"], moments, fingerprints)
 
 
 def _extended(base: ClassStatistics, *extras: Array) -> ProbedStatistics:
@@ -212,12 +207,14 @@ def _probed(
     return _extended(base, lengths, squares, probes)
 
 
-def _merged(sides: list[tuple[Statistics, Array]], name: str, counts: Array) -> ProbedStatistics:
+def _merged(
+    sides: list[tuple[Statistics, Array]], name: str, counts: Array, each: int
+) -> ProbedStatistics:
     first, second = (side.moments[name].placed(len(counts), places) for side, places in sides)
     total, (both, between) = first + second, first.between(second)
     lengths, squares = np.zeros(len(counts)), np.zeros(total.means.shape, np.float32)
     squares[both] = between**2
-    probed, each = probe_shape(len(counts))
+    probed = probe_shape(len(counts))[0]
     probes = np.zeros((probed, each, total.means.shape[1]), np.float32)
     for side, places in sides:
         moments, kept = side.moments[name], places[places < probed]

@@ -31,7 +31,7 @@ _MIXED_UNITS = 100  # the widest column's spread over the median one's
 # Probes are more Gaussian than real rows, which flatters per-class variances by a few points.
 _LEAST_SPREAD_GAIN = 0.05
 _STEP_ROWS, _NAMED_STEP_ROWS, _MOST_ROWS_COUNTED, _HOPELESS_COST = 0.5, 2.0, 10, 0.1
-_NAMED_RESIDUAL_SHARE = 0.7
+_NAMED_GAMMA, _NAMED_NOISE, _NAMED_RESIDUAL_SHARE = 1.2, 0.4, 0.9
 _UNEVEN_SPREADS, _ROWS_FOR_A_SPREAD = 0.7, 20
 _PLAIN_ROWS: dict[str, Any] = {"scaling": "none", "standardise": 1.0}
 _ROW_STEP_SHARE = 0.25
@@ -92,8 +92,8 @@ def _prior_with_names(views: tuple[View, ...]) -> Hyperparameters:
     shrinkage = prior_shrinkage(views[-1].stop)
     return Hyperparameters(
         shrinkage=round(shrinkage, 2),
-        gamma=1.5,
-        noise=0.6,
+        gamma=_NAMED_GAMMA,
+        noise=_NAMED_NOISE,
         residual_share=round(_NAMED_RESIDUAL_SHARE * (1 - shrinkage), 2),
         view_weights=(1.0,) * len(views),
     )
@@ -104,8 +104,6 @@ def _prior(statistics: Statistics, descriptions: Descriptions) -> Hyperparameter
     prior = Hyperparameters(view_weights=(1.0,) * len(descriptions.views))
     if descriptions.names:
         prior = _prior_with_names(descriptions.views)
-    elif descriptions.seen <= _FEW_CLASSES:  # too few errors to estimate their covariance
-        prior = replace(prior, residual_share=0.0)
     prior = replace(prior, part_weights=(1.0,) * len(descriptions.parts))
     if descriptions.are_amounts:
         prior = replace(prior, description_scaling="root")

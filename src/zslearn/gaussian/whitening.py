@@ -17,7 +17,7 @@ _LEAST_SPREAD = 1e-17  # squares must not vanish in float32
 _LEAST_RELATIVE_SPREAD = 1e-13
 _MOST_LEVERAGE = 0.999
 _PRIOR_WITHIN, _PRIOR_DEGREES = 0.65, 2  # of the total variance
-_NAME_COVARIANCE, _HALF_TRUSTED_NAMES = 0.2, 10
+_NAME_COVARIANCE, _HALF_TRUSTED_NAMES = 0.1, 10
 
 
 class Columns:
@@ -49,7 +49,8 @@ class Columns:
         self.scatter = moments.scatter.rescaled(self.spread)
         self.plain_draws = statistics.draws(settings.scaling)
         self.draws = self.plain_draws * scale
-        self.within = self.steadied(float(self.scatter.variances.mean()))
+        degrees, measured = self.scatter.degrees, float(self.scatter.variances.mean())
+        self.within = (degrees * measured + _PRIOR_DEGREES * _PRIOR_WITHIN) / (degrees + _PRIOR_DEGREES)
 
         priors = self.names.parts if self.names else descriptions.as_wide_as(width)
         self.prior_means = [
@@ -60,19 +61,21 @@ class Columns:
             for part in self.prior_means:
                 part *= (variance / (total_variance(part) or 1)) ** 0.5
 
-    def steadied(self, within: float) -> float:
-        """A measured share of variance within classes, drawn toward its prior."""
-        degrees = self.scatter.degrees
-        return (degrees * within + _PRIOR_DEGREES * _PRIOR_WITHIN) / (degrees + _PRIOR_DEGREES)
+    def whitener(self, shrinkage: float) -> Whitener:
+        """Few rows are shrunk further than `shrinkage`."""
+        degrees = self._widened_scatter.degrees
+        return self._widened_scatter.whitener(
+            1 - (1 - shrinkage) * degrees / (degrees + _PRIOR_DEGREES), self.within
+        )
 
     @cached_property
-    def widened_scatter(self) -> Scatter:
+    def _widened_scatter(self) -> Scatter:
         """Rows also vary in the directions in which names do, which few rows cannot show."""
         if not self.names:
             return self.scatter
-        names = np.mean(self.prior_means, axis=0)
-        weight = _NAME_COVARIANCE * max(self.scatter.degrees, 1) / (len(names) + _HALF_TRUSTED_NAMES)
-        return self.scatter + Scatter.of((names - names.mean(0)) * weight**0.5, 0)
+        names, degrees = np.mean(self.prior_means, axis=0), self.scatter.degrees + 1
+        weight = _NAME_COVARIANCE * (degrees + _PRIOR_DEGREES) / (len(names) + _HALF_TRUSTED_NAMES)
+        return self.scatter + Scatter.of((names - names.mean(0)) * weight**0.5, 1)
 
     @cached_property
     def name_length(self) -> float:
@@ -133,7 +136,7 @@ class Whitened:
 
     @classmethod
     def of(cls, columns: Columns, shrinkage: float) -> "Whitened":
-        whitener = columns.widened_scatter.whitener(shrinkage, columns.within)
+        whitener = columns.whitener(shrinkage)
 
         def whitened(rows: Array) -> Array:
             flat = whitener(rows.reshape(-1, rows.shape[-1]))

@@ -18,13 +18,16 @@ from zslearn.estimators.base import ZeroShotClassifier
 from zslearn.estimators.settings import Positive, Share, Weight
 from zslearn.fitting.calibration import HeldOutScores
 from zslearn.fitting.class_statistics import padded
+from zslearn.fitting.regrouping import Regrouping
 from zslearn.fitting.task import Learned, Task
+from zslearn.fitting.views import View
+from zslearn.gaussian.editing import regrouped, without_rows
 from zslearn.gaussian.gathering import gather
 from zslearn.gaussian.model import GaussianModel
 from zslearn.gaussian.names import Names
 from zslearn.gaussian.settings import Hyperparameters
 from zslearn.gaussian.state import GaussianState
-from zslearn.gaussian.statistics import SCALINGS, class_keys, row_scaling
+from zslearn.gaussian.statistics import SCALINGS, Statistics, class_keys, row_scaling
 from zslearn.gaussian.tuning import tune
 from zslearn.gaussian.unlabelled.learning import checked_shares, learn_pile
 from zslearn.model.calibration import Calibration, Outlook
@@ -108,7 +111,10 @@ class Gaussian(ZeroShotClassifier):
 
     def _learn(self, state: GaussianState | None, task: Task) -> GaussianState:
         require_room(len(task.table), task.X.shape[1])
-        fixed, earlier = self._fixed_settings(task), state.statistics if state else None
+        fixed, earlier = (
+            self._fixed_settings(task.table, task.views),
+            state.statistics if state else None,
+        )
         statistics = earlier
         if len(task.y):
             statistics = gather(task, self._scalings(state, task))
@@ -129,6 +135,24 @@ class Gaussian(ZeroShotClassifier):
             )
         found = learn_pile(pile, head, calibration, state, task.table, shares)
         return replace(state, pile=state.pile.followed_by(found) if state.pile else found)
+
+    def _regroup(self, state: GaussianState, change: Regrouping) -> GaussianState:
+        state = replace(state, pile=state.pile and state.pile.regrouped(change))
+        return self._retuned(
+            state, state.statistics and regrouped(state.statistics, change), change.after
+        )
+
+    def _forget(self, state: GaussianState, task: Task) -> GaussianState:
+        statistics = without_rows(state.statistics, task)
+        if state.pile:
+            warn("The forgotten rows shaped what the unlabelled ones taught, so learn those again.")
+        return self._retuned(replace(state, pile=None), statistics, task.table)
+
+    def _retuned(
+        self, state: GaussianState, statistics: Statistics | None, table: ClassTable
+    ) -> GaussianState:
+        settings = tune(statistics, table, state.views, **self._fixed_settings(table, state.views))
+        return replace(state, statistics=statistics, settings=settings)
 
     def _calibrated(
         self, state: GaussianState, table: ClassTable, counts: Array
@@ -220,20 +244,19 @@ class Gaussian(ZeroShotClassifier):
             )
         return [self.scaling]
 
-    def _fixed_settings(self, task: Task) -> dict[str, Any]:
+    def _fixed_settings(self, table: ClassTable, views: tuple[View, ...]) -> dict[str, Any]:
         settings = {field.name: getattr(self, field.name) for field in fields(Hyperparameters)}
         fixed = {name: value for name, value in settings.items() if value != "auto"}
         if "part_weights" in fixed:
-            parts, weights = [part.name for part in task.table.parts], list(self.part_weights)
+            parts, weights = [part.name for part in table.parts], list(self.part_weights)
             if len(weights) == len(parts) - 1 and NAME_PART in parts:
                 weights.insert(parts.index(NAME_PART), 1.0)
             what = f"each part of the class table: {parts}"
             fixed["part_weights"] = _checked_weights("part_weights", weights, len(parts), what)
         if "view_weights" in fixed:
-            views = len(task.views)
-            what = f"each of the {views} views of a row"
+            what = f"each of the {len(views)} views of a row"
             fixed["view_weights"] = _checked_weights(
-                "view_weights", list(self.view_weights), views, what
+                "view_weights", list(self.view_weights), len(views), what
             )
             if not any(fixed["view_weights"]):
                 raise InputError("view_weights must not all be 0.")
