@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# Where torch comes from, e.g. https://download.pytorch.org/whl/cpu for its build without CUDA.
+TORCH_INDEX ?=
 BIN := .venv/bin
 
 .PHONY: demo test lint docs install
@@ -23,6 +25,6 @@ install: .venv/installed
 # torch goes first, so that no other package pulls in a different build of it.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt torch
+	$(BIN)/pip install --quiet --constraint constraints.txt $(TORCH_INDEX:%=--index-url %) torch
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@

@@ -73,7 +73,7 @@ def command(
     task = read_task(data, classes, match_labels=False, **reading)
     given = {"classes": task.classes, "encoder": reading["encoder"], "inputs": inputs}
     if multi_label or _has_several_labels(task):
-        others = {"--method": method != DEFAULT_METHOD, "--shots": shots, "--preset": preset}
+        others: Json = {"--method": method != DEFAULT_METHOD, "--shots": shots, "--preset": preset}
         others |= {"--unlabelled": task.unlabelled, "--description-encoder": description_encoder}
         refused = [option for option, used in others.items() if used] + sorted(
             settings.keys() - {"shared_space"}

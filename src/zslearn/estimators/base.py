@@ -26,7 +26,7 @@ from zslearn.data.encoding import classes_of_labels, encode_task
 from zslearn.encoders.inputs import Encoder
 from zslearn.estimators.docstrings import with_every_setting
 from zslearn.estimators.edits import removing, renaming
-from zslearn.estimators.labels import checked_weights, distinct_labels, is_labelled, renumbered
+from zslearn.estimators.labels import checked_weights, distinct_labels, new_labels, renumbered
 from zslearn.estimators.settings import INPUT_PARAMETERS, Whole, check_settings
 from zslearn.estimators.state import Fit, by_name
 from zslearn.estimators.suspects import find_suspects
@@ -215,16 +215,11 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
             self.__dict__.update(vars(first.fit(X, y, sample_weight, unlabelled=unlabelled)))
             return self
         check_settings(self)
-        examples = self.predictor_.examples(*(([], []) if X is None else (X, y)), cache=True)
+        X, y = ([], []) if X is None else (X, y)
+        examples = self.predictor_.examples(X, y, cache=True)
         fit = self._fit.widened(more) if more else self._fit
-        if fit.open_set and (
-            new := [
-                n
-                for n in set(examples.labels[is_labelled(examples.labels)].tolist())
-                if fit.table.find(n) is None
-            ]
-        ):
-            fit = fit.widened(self._read_like(distinct_labels(np.array(new)), fit.table))
+        if fit.open_set and (new := new_labels(examples.labels, fit.table)):
+            fit = fit.widened(self._read_like(new, fit.table))
         self._learn_task(fit, examples, sample_weight, unlabelled)
         if more and self.classes is not None:
             self.classes = self.predictor_.classes

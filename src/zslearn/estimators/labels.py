@@ -22,6 +22,11 @@ def distinct_labels(y: Array) -> list[Any]:
     return list(dict.fromkeys(y.tolist()))
 
 
+def new_labels(y: Array, table: ClassTable) -> list[Any]:
+    labels = distinct_labels(y) if is_labelled(y).any() else []
+    return [label for label in labels if table.find(label) is None]
+
+
 def renumbered(table: ClassTable, y: Array) -> ClassTable:
     """The table with its classes numbered, if `cross_val_predict` has numbered the labels.
 
