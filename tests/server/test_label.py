@@ -69,6 +69,17 @@ def test_the_model_starts_from_names_and_follows_the_labels():
     assert zs.load("model.zsl").counts_.tolist() == [6, 6, 8]
 
 
+def test_suggestions_cover_the_classes_and_stand_until_they_are_used_up():
+    save_texts(each=20)
+    with labelling("texts.csv") as client:
+        batch = settled(client)["queue"]
+        assert set(map(truth, batch[:3])) == set(TOPICS)
+        give(client, batch[:1])
+        assert [card["id"] for card in settled(client)["queue"][:23]] == [c["id"] for c in batch[1:]]
+        give(client, batch[1:])
+        assert set(map(truth, settled(client)["queue"][:3])) == set(TOPICS)
+
+
 def test_a_wrong_label_is_called_suspect_until_it_is_given_again():
     with labelling("texts.csv") as client:
         wrong, *others = settled(client)["queue"]

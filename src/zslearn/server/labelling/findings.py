@@ -14,6 +14,7 @@ from zslearn.server.labelling.ledger import Entries
 from zslearn.server.labelling.vectors import Vectors
 
 GUESSES, SUGGESTIONS = 5, 24
+_LEFT_OF_A_BATCH = 3
 # Random samples of the pile, which keep a fit as quick with any number of inputs.
 QUICK_ROWS, REVIEW_ROWS = 1000, 5000
 
@@ -49,8 +50,14 @@ def review(entries: Entries, vectors: Vectors, pile_rows: int) -> Review:
     return Review(entries.classes, model, {item: (entries.labels[item], name) for item, name in pairs})
 
 
-def find(entries: Entries, vectors: Vectors, skipped: Container[str], last: Review) -> Findings:
-    """Tuning takes most of a fit's time, so this one borrows the `last` review's settings."""
+def find(
+    entries: Entries, vectors: Vectors, skipped: Container[str], last: Review, earlier: list[str]
+) -> Findings:
+    """Tuning takes most of a fit's time, so this one borrows the `last` review's settings.
+
+    The `earlier` suggestions stand until they are nearly used up. They were chosen to be unlike each
+    other, whereas each new fit's first choice is much like the one before.
+    """
     examples, pile = vectors.labelled(entries.labels), vectors.unlabelled(entries.labels)
     model = _unfitted(entries)
     if last.model and last.classes is entries.classes:
@@ -58,14 +65,17 @@ def find(entries: Entries, vectors: Vectors, skipped: Container[str], last: Revi
         model.set_params(**{n: v for n, v in last.model.chosen_.items() if settings.get(n) == "auto"})
     model.fit(examples, unlabelled=vectors.examples(pile[:QUICK_ROWS]))
 
-    # Each fit looks for suggestions in another part of the pile, so that all of it gets a turn.
-    shuffled = np.random.default_rng(len(examples)).permutation(pile)[:QUICK_ROWS]
-    offered = shuffled[[vectors.items[row] not in skipped for row in shuffled]]
-    suggested = offered[suggest(model.predictor_, vectors.examples(offered), SUGGESTIONS)]
+    batch = [item for item in earlier if not entries.labels.get(item) and item not in skipped]
+    if len(batch) <= _LEFT_OF_A_BATCH:
+        # Each batch comes from another part of the pile, so that all of it gets a turn.
+        shuffled = np.random.default_rng(len(examples)).permutation(pile)[:QUICK_ROWS]
+        offered = shuffled[[vectors.items[row] not in skipped for row in shuffled]]
+        suggested = offered[suggest(model.predictor_, vectors.examples(offered), SUGGESTIONS)]
+        batch += [item for row in suggested if (item := vectors.items[row]) not in batch]
     shares, overall = model.class_shares_, model.outlook_.overall if model.outlook_ else None
     return Findings(
         *model.predict_top(vectors.examples(slice(None)), GUESSES),
-        [vectors.items[row] for row in suggested],
+        batch,
         {} if shares is None else dict(zip(model.classes_.tolist(), shares.tolist(), strict=True)),
         {"mean": overall.accuracy, "low": overall.low, "high": overall.high} if overall else None,
     )
