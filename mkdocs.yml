@@ -42,6 +42,7 @@ nav:
   - How to:
       - predict.md
       - editing.md
+      - finetuning.md
       - multi-label.md
       - serve.md
       - score.md

@@ -172,7 +172,8 @@ def test_a_huge_text_is_sampled_up_to_its_end(text_encoder):
 
 def test_empty_and_odd_texts(text_encoder):
     with pytest.warns(zs.ZslearnWarning, match="2 of the 3 texts are empty"):
-        assert np.isfinite(zs.encode_texts(["", " \n", "\udcff"], text_encoder).X).all()
+        found = zs.encode_texts(["", " \n", "\udcff"], text_encoder)
+    assert np.isfinite(found.X).all() and found.unreadable.tolist() == ["the text is empty"] * 2 + [""]
     assert zs.encode_texts([], text_encoder).X.shape == (0, 32)
     with pytest.raises(zs.InputError, match=r"Text 1 .* is nan"):
         zs.encode_texts(["a", float("nan")], text_encoder)

@@ -11,6 +11,7 @@ import click
 from zslearn.cli.answering import Request, answer, answer_options
 from zslearn.cli.inputs import PATH, echo_account, read_task, reading_options
 from zslearn.cli.outputs import echo_model
+from zslearn.cli.settings import finetune_option
 from zslearn.cli.sources import Source, find_sources
 from zslearn.core.errors import InputError
 from zslearn.data.layout import Layout
@@ -23,12 +24,14 @@ from zslearn.encoders.inputs import Found, Unencoded
 @click.option(
     "--examples", multiple=True, type=PATH, metavar="DATA", help="Labelled examples to learn from."
 )
+@finetune_option
 @reading_options
 @answer_options
 def command(
     inputs: tuple[Path, ...],
     texts: tuple[str, ...],
     examples: tuple[Path, ...],
+    finetune: bool,
     classes: Path | None,
     encoder: str | None,
     description_encoder: str | None,
@@ -51,7 +54,11 @@ def command(
     from zslearn.methods.gaussian import Gaussian
 
     model = Gaussian(
-        task.classes, encoder=encoder, description_encoder=description_encoder, random_state=0
+        task.classes,
+        encoder=encoder,
+        description_encoder=description_encoder,
+        finetune=finetune,
+        random_state=0,
     )
     with redirect_stdout(sys.stderr):
         echo_account(task)

@@ -10,7 +10,7 @@ import numpy as np
 from zslearn.catalog import DEFAULT_METHOD
 from zslearn.cli.inputs import PATH, echo_account, read_task, reading_options, unlabelled_option
 from zslearn.cli.outputs import OutputFile, echo_saved, model_facts, require_model_output
-from zslearn.cli.settings import read_settings, settings_options
+from zslearn.cli.settings import finetune_option, read_settings, settings_options
 from zslearn.cli.terminal import echo_facts
 from zslearn.core.dataset import Examples, required_labels
 from zslearn.core.errors import InputError
@@ -35,6 +35,7 @@ from zslearn.model.multi_label import SEPARATOR
 @click.option(
     "--multi-label", is_flag=True, help=f"An input has any number of labels, with {SEPARATOR} between."
 )
+@finetune_option
 @click.option("--out", type=OutputFile(), required=True, help="The model file to write.")
 @click.option("--method", default=DEFAULT_METHOD, show_default=True, help="See `zslearn methods`.")
 @click.option("--shots", type=click.IntRange(1), help="Use only this many examples of each class.")
@@ -48,6 +49,7 @@ def command(
     description_encoder: str | None,
     inputs: str | None,
     multi_label: bool,
+    finetune: bool,
     out: Path,
     method: str,
     shots: int | None,
@@ -65,7 +67,7 @@ def command(
     if not data and not classes:
         raise InputError("There is nothing to learn. Give examples, --classes, or both.")
     require_model_output(out, [data, classes, config, *reading.values()])
-    settings = read_settings(config, assignments)
+    settings = read_settings(config, assignments) | ({"finetune": True} if finetune else {})
     seeding: Json = {"random_state": settings.get("random_state", 0) if seed is None else seed}
     from zslearn.methods.factory import create
 

@@ -28,6 +28,10 @@ settings_options = together(
 )
 """Adds `preset`, `config` and `assignments`; pass the last two to `read_settings`."""
 
+finetune_option = click.option(
+    "--finetune", is_flag=True, help="Also adapt the text encoder to the examples, if that helps."
+)
+
 
 def read_settings(config: Path | None, assignments: tuple[str, ...]) -> Json:
     try:

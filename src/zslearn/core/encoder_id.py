@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from zslearn.core.encoder_folders import name_for_files, name_on_this_machine
 from zslearn.core.errors import InputError
-from zslearn.core.types import Json
+from zslearn.core.types import Arrays, Json
 
 Kind: TypeAlias = Literal["image", "text"]
 
@@ -15,6 +15,7 @@ RECIPE = 2
 
 TEXT_VIEWS = ("words", "opening")
 """What one pass of a text encoder gives beside its own vector, which keeps little but the topic."""
+FINETUNED = "finetuned-"
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class EncoderId:
     A `joint` encoder maps pictures and texts into one space.
 
     A vector may join several `views` of its input, side by side. Each of those has a `width`.
-    A view that is not a model's own vector names its `variant` at the end of `revision`.
+    A view that is not a model's own vector names its `variant` at the end of `revision`. For a
+    fine-tuned one that is a digest of its `adapter`, the changes to the model's weights.
 
     `recipe` numbers the way that inputs are prepared. A model keeps its own, and so its answers.
     Recipes share a space, so vectors of one are accepted by a model of another.
@@ -37,6 +39,7 @@ class EncoderId:
     width: int | None = field(default=None, compare=False)
     joint: bool = field(default=False, compare=False)
     recipe: int = RECIPE
+    adapter: Arrays | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def joining(cls, views: Sequence["EncoderId"]) -> "EncoderId":
@@ -51,10 +54,15 @@ class EncoderId:
         return "" if self.views else self.revision.partition("#")[2]
 
     @property
+    def is_finetuned(self) -> bool:
+        """Whether its last view is."""
+        return (self, *self.views)[-1].variant.startswith(FINETUNED)
+
+    @property
     def original(self) -> "EncoderId":
         """The models' own vectors, without the variants."""
         if not self.views:
-            return replace(self, revision=self.revision.partition("#")[0])
+            return replace(self, revision=self.revision.partition("#")[0], adapter=None)
         own = [view for view in self.views if not view.variant]
         return own[0] if len(own) == 1 else EncoderId.joining(own)
 
@@ -88,6 +96,17 @@ def encoder_from_json(fields: Json | None) -> EncoderId | None:
     name = name_on_this_machine(fields["name"], fields["revision"].partition("#")[0])
     later = fields.get("width"), fields.get("joint", False), fields.get("recipe", 1)
     return EncoderId(name, fields["revision"], fields["kind"], (), *later)
+
+
+def adapter_of(encoder: EncoderId | None) -> Arrays:
+    """What a model file holds of an encoder beside its JSON."""
+    return (encoder.views[-1].adapter or {}) if encoder and encoder.views else {}
+
+
+def with_adapter(encoder: EncoderId | None, adapter: Arrays) -> EncoderId | None:
+    if not (encoder and adapter):
+        return encoder
+    return replace(encoder, views=(*encoder.views[:-1], replace(encoder.views[-1], adapter=adapter)))
 
 
 def require_same_encoder(given: EncoderId | None, expected: EncoderId | None) -> None:

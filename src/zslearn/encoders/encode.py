@@ -68,7 +68,7 @@ def encode_texts(
     -------
     Examples
         One float32 row a text. `ids` holds the texts, and `unreadable` the reason for each that is
-        in a script that the encoder cannot read, if any is.
+        empty or in a script that the encoder cannot read, if any is.
     """
     given = [texts] if isinstance(texts, str) else list(texts)
     if odd := [row for row, text in enumerate(given) if not isinstance(text, str)]:
@@ -87,6 +87,10 @@ def encode_texts(
             + remedy
             * (found.encoder.name != MULTILINGUAL_ENCODER)
         )
+    if empty and found.encoder and found.encoder.recipe > 1:
+        reasons = np.full(len(given), "", object) if found.unreadable is None else found.unreadable
+        reasons[[not text for text in cleaned]] = "the text is empty"
+        found = replace(found, unreadable=reasons)
     return replace(found, ids=np.array(given, dtype=object))
 
 
@@ -232,6 +236,10 @@ def _check_images(pictures: Iterable[Any]) -> None:
 
 @lru_cache(maxsize=4)
 def _load(encoder: EncoderId, device: str) -> _Model:
+    if encoder.is_finetuned:
+        from zslearn.encoders.adapter import load_finetuned
+
+        return load_finetuned(encoder, device)
     folder = model_folder(encoder)
     from zslearn.encoders.network import loading
 

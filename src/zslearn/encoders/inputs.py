@@ -109,22 +109,25 @@ def in_views(
         return replace(examples, X=examples.X[:, :width], encoder=given.original)
     if not encoder or given.revision == encoder.revision:
         return examples
-
-    def read(rows: slice) -> Examples | None:
-        """From the ids, which are the texts unless a table had others."""
-        if examples.ids is None:
-            return None
-        again = encoded(Unencoded("text", list(map(str, examples.ids[rows]))), encoder, cache)
-        new, old = (found[:, : encoder.original.width] for found in (again.X, examples.X[rows]))
-        errors = np.linalg.norm(new - old, axis=1) / np.linalg.norm(old, axis=1)
-        return again if (errors < _SAME_TEXT_ERROR).all() else None
-
-    if read(slice(_TRIED_IDS)) is None or (again := read(slice(None))) is None:
+    if (again := encoded_from_ids(examples, encoder, cache)) is None:
         raise InputError(
             f"These vectors lack views that the model reads: they come from {given}, and its own from "
             f"{encoder}. Give the texts themselves, or encode them with the model's encoder."
         )
     return replace(examples, X=again.X, encoder=again.encoder, unreadable=again.unreadable)
+
+
+def encoded_from_ids(examples: Examples, encoder: EncoderId, cache: Caching = True) -> Examples | None:
+    """None unless the ids are the texts behind the vectors. A table may have given others."""
+    if examples.ids is None:
+        return None
+    own = slice((encoder.views or (encoder,))[0].width)
+    for rows in (slice(_TRIED_IDS), slice(None)):
+        again = encoded(Unencoded("text", list(map(str, examples.ids[rows]))), encoder, cache)
+        new, old = again.X[:, own], examples.X[rows, own]
+        if (np.linalg.norm(new - old, axis=1) > _SAME_TEXT_ERROR * np.linalg.norm(old, axis=1)).any():
+            return None
+    return again
 
 
 def raw_inputs(X: Any, columns: Sequence[str] = ()) -> Unencoded | None:

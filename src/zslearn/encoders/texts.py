@@ -20,21 +20,21 @@ _SORTED_TOGETHER = 8192
 
 class TextEncoder:
     def __init__(self, folder: Path, device: str, usual_prefix: str, recipe: int) -> None:
-        self._network = Network(folder, device, "text", recipe)
-        self._tokenizer = Tokenizer(folder, self._network.config, usual_prefix, recipe)
-        self._pooling = Pooling(folder, self._network.device)
+        self.network = Network(folder, device, "text", recipe)
+        self.tokenizer = Tokenizer(folder, self.network.config, usual_prefix, recipe)
+        self._pooling = Pooling(folder, self.network.device)
         self._recipe, self._unpooled = recipe, 0
-        if self._tokenizer.prompt and not self._pooling.includes_prompt:
+        if self.tokenizer.prompt and not self._pooling.includes_prompt:
             if recipe > 1 and "cls" in self._pooling.modes:  # its library's versions disagree on this
                 raise ValueError("pooling the first token without the prompt is not supported")
-            self._unpooled = self._tokenizer.prompt_length
+            self._unpooled = self.tokenizer.prompt_length
         # SigLIP pools its last position, and was trained with unmasked padding up to it.
-        self._is_padded = self._network.config.model_type.startswith("siglip")
-        self.width = int(self._rows(self._tokenizer.tokens([""]), False).shape[1])  # shows that it runs
+        self._is_padded = self.network.config.model_type.startswith("siglip")
+        self.width = int(self._rows(self.tokenizer.tokens([""]), False).shape[1])  # shows that it runs
 
     def batches(self, texts: Sequence[str], views: bool = False) -> Iterator[dict[int, Encoding]]:
         """Encodings by position in `texts`. With `views`, each vector joins all of its text's."""
-        tokenizer, partly_read = self._tokenizer, 0
+        tokenizer, partly_read = self.tokenizer, 0
         most = tokenizer.longest * (MOST_PIECES if self._recipe > 1 else 1)
         for start in range(0, len(texts), _SORTED_TOGETHER):
             tokens = tokenizer.tokens(texts[start : start + _SORTED_TOGETHER])
@@ -52,7 +52,7 @@ class TextEncoder:
         pieces = [(i, piece) for i, text in enumerate(texts) for piece in text]
         pieces.sort(key=lambda entry: -len(entry[1]))
         parts: dict[int, list[Array]] = defaultdict(list)
-        budget, start = _BATCH_TOKENS[self._network.device.type], 0
+        budget, start = _BATCH_TOKENS[self.network.device.type], 0
         while start < len(pieces):
             size = max(1, budget // self._length([pieces[start][1]]))
             owners, tokens = zip(*pieces[start : start + size], strict=True)
@@ -62,20 +62,20 @@ class TextEncoder:
             start += size
 
     def _length(self, tokens: Sequence[Tokens]) -> int:
-        return self._tokenizer.longest if self._is_padded else max(map(len, tokens))
+        return self.tokenizer.longest if self._is_padded else max(map(len, tokens))
 
     @torch.inference_mode()
     def _rows(self, tokens: Sequence[Tokens], views: bool) -> Array:
-        return self._network.finished(*self.vectors(tokens, views))
+        return self.network.finished(*self.vectors(tokens, views))
 
     def vectors(self, tokens: Sequence[Tokens], views: bool = False) -> list[torch.Tensor]:
         """The model's own vectors of one batch, then with `views` those of `TEXT_VIEWS`."""
-        length, tokenizer = self._length(tokens), self._tokenizer
+        length, tokenizer = self._length(tokens), self.tokenizer
         ids = torch.tensor([text + [tokenizer.padding] * (length - len(text)) for text in tokens])
         places, ends = torch.arange(length), torch.tensor([len(text) for text in tokens])[:, None]
         mask, options = places < ends, {"output_hidden_states": True} if views else {}
-        output = self._network(input_ids=ids, attention_mask=(mask | self._is_padded).long(), **options)
-        if self._network.is_tower:
+        output = self.network(input_ids=ids, attention_mask=(mask | self._is_padded).long(), **options)
+        if self.network.is_tower:
             return [output.pooler_output]
         states = output.last_hidden_state.float()
         own = self._pooling(states, (mask & (places >= self._unpooled)).to(states))

@@ -52,13 +52,14 @@ class Tokenizer:
         found = self._ids([text.lower() for text in prompted] if self._lower_case else prompted, **cut)
         return [tokens or [self.padding] for tokens in found]
 
-    def pieces(self, tokens: Tokens) -> list[Tokens]:
+    def pieces(self, tokens: Tokens, at_most: int | None = None) -> list[Tokens]:
         """Even pieces that fit, each with the prompt. Of very many, some from all along the text."""
-        if len(tokens) <= self.longest:
+        longest = min(self.longest, self.opening + at_most) if at_most else self.longest
+        if len(tokens) <= longest:
             return [tokens]
         end = len(tokens) - self.closing
         opening, body, closing = tokens[: self.opening], tokens[self.opening : end], tokens[end:]
-        count = -(-len(body) // (self.longest - len(opening) - len(closing)))
+        count = -(-len(body) // (longest - len(opening) - len(closing)))
         parts = np.array_split(body, count)
         chosen = np.linspace(0, count - 1, min(count, MOST_PIECES)).round().astype(int)
         return [opening + parts[i].tolist() + closing for i in chosen]

@@ -23,7 +23,7 @@ from zslearn.core.metrics import class_accuracy
 from zslearn.core.types import Array, Json
 from zslearn.data.classes import Classes, find_classes, read_classes
 from zslearn.data.encoding import classes_of_labels, encode_task
-from zslearn.encoders.inputs import Encoder
+from zslearn.encoders.inputs import Encoder, Found
 from zslearn.estimators.docstrings import with_every_setting
 from zslearn.estimators.edits import removing, renaming
 from zslearn.estimators.labels import checked_weights, distinct_labels, new_labels, renumbered
@@ -179,6 +179,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         start = Fit(
             by_name(table), counts, self.initial_state, {}, 0, seed, *inputs, self.classes is None
         )
+        start, examples = self._adapted(start, found, examples, sample_weight)
         return self._learn_task(start, examples, sample_weight, unlabelled)
 
     def partial_fit(
@@ -294,6 +295,8 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         estimator
         """
         fit, method = self._fit, self._as_in(self._fit)
+        if fit.encoder and fit.encoder.is_finetuned:
+            raise InputError("A fine-tuned encoder cannot forget rows. Fit again without them.")
         task = task_of(fit, self.predictor_.examples(X, y), None, None, method.shared_space)
         require_finite(task.X)
         state = method._forget(fit.state, task)
@@ -582,6 +585,12 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
                 name for name in classes if described and known and known.find(name) is None
             ] or None
         return None if classes is None else self._read_like(classes, known)
+
+    def _adapted(
+        self, start: Fit, found: Found, examples: Examples, sample_weight: ArrayLike | None
+    ) -> tuple[Fit, Examples]:
+        """A first task's start and examples, after any change that the method makes to the encoder."""
+        return start, examples
 
     def _learn_task(
         self, fit: Fit, examples: Examples, sample_weight: ArrayLike | None, unlabelled: Any

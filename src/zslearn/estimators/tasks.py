@@ -85,7 +85,8 @@ def _readable_among(examples: Examples, labelled: Array) -> Array:
     if (lost := labelled & ~np.isin(examples.labels, examples.labels[kept])).any():
         raise InputError(
             f"No example of {listing(dict.fromkeys(examples.labels[lost]))} can be read: "
-            f"{reasons[lost][0]}. Fit with an encoder that can, such as {MULTILINGUAL_ENCODER}."
+            f"{reasons[lost][0]}. Give other examples, or use a multilingual encoder "
+            f"such as {MULTILINGUAL_ENCODER}."
         )
     if count := (labelled & ~kept).sum():
         warn(f"{count:,} of the examples are left out: {reasons[labelled & ~kept][0]}.")

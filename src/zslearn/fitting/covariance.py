@@ -70,6 +70,12 @@ class Scatter:
     def times(self, factor: float, degrees: int) -> "Scatter":
         return Scatter(self.values * np.float32(factor**0.5 if self.is_factor else factor), degrees)
 
+    def narrowed(self, width: int) -> "Scatter":
+        """Of the first columns."""
+        if self.is_factor:
+            return Scatter.of(self.values[:, :width], self.degrees)
+        return Scatter(self.values[:width, :width], self.degrees)
+
     def rescaled(self, spread: Array) -> "Scatter":
         """The scatter of the residuals divided by one spread a column."""
         scale = (1 / spread).astype(np.float32)

@@ -1,10 +1,11 @@
 """All that the Gaussian method knows."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from zslearn.core.types import Json
 from zslearn.fitting.task import Learned
 from zslearn.fitting.views import View
+from zslearn.gaussian.finetuned import Finetuning
 from zslearn.gaussian.settings import Hyperparameters
 from zslearn.gaussian.statistics import Statistics, row_scaling
 from zslearn.gaussian.unlabelled.correction import Correction
@@ -21,6 +22,16 @@ class GaussianState:
     settings: Hyperparameters
     views: tuple[View, ...]
     pile: Correction | None = None
+    finetuning: Finetuning | None = None
+
+    @property
+    def frozen(self) -> "GaussianState":
+        """Without the view of a fine-tuned encoder."""
+        if not self.finetuning:
+            return self
+        statistics = self.statistics and self.statistics.narrowed(self.views[-1].start)
+        settings = replace(self.settings, view_weights=self.settings.view_weights[:-1])
+        return GaussianState(statistics, settings, self.views[:-1])
 
     @property
     def chosen(self) -> Json:
@@ -35,6 +46,7 @@ class GaussianState:
         views = [[view.start, view.stop, list(view.parts), view.encoded] for view in self.views]
         arrays = self.statistics.pack() if self.statistics else {}
         learned = Learned(arrays, {"chosen": self.chosen, "views": views})
+        learned = learned.updated(finetuning=self.finetuning and self.finetuning.to_json())
         return learned.holding("pile", self.pile.pack()) if self.pile else learned
 
     @classmethod
@@ -48,4 +60,10 @@ class GaussianState:
         views = [View(start, stop, tuple(parts), encoded) for start, stop, parts, encoded in stored]
         if statistics and not views:  # format 1 had one, without names
             views = [View(0, statistics.moments[chosen["scaling"]].scatter.width)]
-        return cls(statistics, Hyperparameters(**chosen), tuple(views), pile)
+        return cls(
+            statistics,
+            Hyperparameters(**chosen),
+            tuple(views),
+            pile,
+            Finetuning.from_json(learned.notes.get("finetuning")),
+        )

@@ -152,6 +152,18 @@ class Statistics:
             self.keys[:classes], self.counts[:classes], self.weight_sums[:classes], moments
         )
 
+    def narrowed(self, width: int) -> "Statistics":
+        """Of the first columns of the scaled rows. For tuning, not for adding."""
+        moments = {
+            name: replace(
+                m,
+                scatter=m.scatter.narrowed(width),
+                **{part: getattr(m, part)[..., :width] for part in ("means", "squares", "probes")},
+            )
+            for name, m in self.moments.items()
+        }
+        return replace(self, moments=moments)
+
     def draws(self, scaling: str) -> Array:
         """The probes, scaled to be draws with their class's covariance and independent of its mean."""
         moments, counts = self.moments[scaling], self.counts[: len(self.weight_sums)]

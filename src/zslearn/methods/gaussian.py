@@ -3,19 +3,26 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, fields, replace
+from functools import partial
 from numbers import Real
 from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from zslearn.core.classes import ClassTable
+from zslearn.core.dataset import Examples
 from zslearn.core.errors import InputError, warn
 from zslearn.core.limits import require_room
 from zslearn.core.threads import is_small, one_blas_thread
 from zslearn.core.types import Array
 from zslearn.data.descriptions import NAME_PART
+from zslearn.encoders.inputs import Found
 from zslearn.estimators.base import ZeroShotClassifier
+from zslearn.estimators.finetuning import distinct_texts, frozen_with_texts, with_view
 from zslearn.estimators.settings import Positive, Share, Weight
+from zslearn.estimators.state import Fit
+from zslearn.estimators.tasks import task_of
 from zslearn.fitting.calibration import HeldOutScores
 from zslearn.fitting.class_statistics import padded
 from zslearn.fitting.regrouping import Regrouping
@@ -76,6 +83,9 @@ class Gaussian(ZeroShotClassifier):
     class_shares : dict, optional
         How common each class is among the unlabelled rows, in any unit; a class left out has none.
         Without it the shares are estimated.
+    finetune : bool
+        Whether `fit` also adapts the text encoder to the examples. If held-out ones show no gain, it
+        warns and keeps the frozen encoder. Later tasks never change the encoder.
 
     Examples
     --------
@@ -101,6 +111,7 @@ class Gaussian(ZeroShotClassifier):
     name_weight: Auto | Weight = "auto"
     view_weights: Auto | list | tuple = "auto"
     class_shares: dict | None = None
+    finetune: bool = False
 
     name = "gaussian"
     streams = True
@@ -109,21 +120,34 @@ class Gaussian(ZeroShotClassifier):
     needs_descriptions = False
     initial_state = None
 
+    def _adapted(
+        self, start: Fit, found: Found, examples: Examples, sample_weight: ArrayLike | None
+    ) -> tuple[Fit, Examples]:
+        if not self.finetune:
+            return start, examples
+        examples = frozen_with_texts(found, examples)
+        start = replace(start, encoder=examples.encoder)
+        rows, weights = distinct_texts(examples, sample_weight)
+        task = task_of(start, rows, weights, None, self.shared_space)
+        from zslearn.gaussian.finetuning import finetune
+
+        if not (kept := finetune(task, rows, partial(self._learn, None))):
+            return start, examples
+        examples = with_view(examples, kept[0])
+        state = GaussianState(None, Hyperparameters(), (), finetuning=kept[1])
+        return replace(start, encoder=examples.encoder, state=state), examples
+
     def _learn(self, state: GaussianState | None, task: Task) -> GaussianState:
         require_room(len(task.table), task.X.shape[1])
-        fixed, earlier = (
-            self._fixed_settings(task.table, task.views),
-            state.statistics if state else None,
-        )
-        statistics = earlier
+        state = replace(state or GaussianState(None, Hyperparameters(), ()), views=task.views)
+        statistics = earlier = state.statistics
         if len(task.y):
             statistics = gather(task, self._scalings(state, task))
             statistics = (earlier + statistics if earlier else statistics).anonymised()
             repeats = statistics.repeats.sum() - (earlier.repeats.sum() if earlier else 0)
             if repeats and not task.is_trial:
                 warn(f"{repeats:,} of the examples repeat others, and add no certainty.")
-        settings = tune(statistics, task.table, task.views, **fixed)
-        state = GaussianState(statistics, settings, task.views, state.pile if state else None)
+        state = self._retuned(state, statistics, task.table)
         return state if task.unlabelled is None else self._with_pile(state, task, task.unlabelled)
 
     def _with_pile(self, state: GaussianState, task: Task, pile: Array) -> GaussianState:
@@ -151,7 +175,11 @@ class Gaussian(ZeroShotClassifier):
     def _retuned(
         self, state: GaussianState, statistics: Statistics | None, table: ClassTable
     ) -> GaussianState:
-        settings = tune(statistics, table, state.views, **self._fixed_settings(table, state.views))
+        frozen = replace(state, statistics=statistics).frozen
+        settings = tune(
+            frozen.statistics, table, frozen.views, **self._fixed_settings(table, frozen.views)
+        )
+        settings = state.finetuning.settings(settings) if state.finetuning else settings
         return replace(state, statistics=statistics, settings=settings)
 
     def _calibrated(
@@ -169,6 +197,12 @@ class Gaussian(ZeroShotClassifier):
     ) -> tuple[Head, Calibration, Outlook | None]:
         if not state.statistics:
             return self._head(state, table, counts), Calibration(), None
+        if state.finetuning:
+            frozen, calibration, outlook = self._from_labels(state.frozen, table, counts, calibrate)
+            head = self._head(state, table, counts)
+            if calibrate:
+                calibration = state.finetuning.calibration(calibration, frozen, head, counts)
+            return head, calibration, outlook
         with _model(state, table) as model:
             calibration = model.calibration() if calibrate else Calibration()
             return model.head(), calibration, model.outlook(calibration.margin)

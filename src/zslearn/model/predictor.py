@@ -12,8 +12,10 @@ from zslearn.core.classes import ClassTable
 from zslearn.core.dataset import ColumnRoles, Examples
 from zslearn.core.encoder_id import (
     EncoderId,
+    adapter_of,
     encoder_from_json,
     encoder_to_json,
+    with_adapter,
 )
 from zslearn.core.errors import InputError
 from zslearn.core.features import as_features, partitions, require_finite, row_chunks
@@ -247,6 +249,7 @@ class Predictor:
             "lengths": self.lengths,
         }
         arrays = {"descriptions": self.classes.vectors, "seen": self.seen}
+        arrays |= nest("adapter", adapter_of(self.encoder))
         return fields, arrays | nest("head", head_arrays) | nest("calibration", calibration_arrays)
 
     @classmethod
@@ -257,7 +260,7 @@ class Predictor:
             Head.unpack(fields["head"], section("head", arrays)),
             arrays["seen"],
             Calibration.unpack(fields["calibration"], section("calibration", arrays)),
-            encoder_from_json(fields["encoder"]),
+            with_adapter(encoder_from_json(fields["encoder"]), section("adapter", arrays)),
             tuple(fields.get("columns") or ()) or None,
             ColumnRoles.from_json(fields["roles"]),
             lengths=tuple(fields.get("lengths", ())),
