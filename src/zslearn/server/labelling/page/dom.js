@@ -2,6 +2,8 @@
 
 import { store } from "./store.js";
 
+const LONG_TEXT = 350;
+
 export const $ = (selector) => document.querySelector(selector);
 
 export function make(tag, properties = {}, ...children) {
@@ -27,7 +29,8 @@ export const chip = (name) => tinted(make("span", { className: "chip", title: na
 
 /** A card's photo or text. */
 export function content(card, side) {
-  if (store.state.kind === "text") return make("p", { className: "text", dir: "auto" }, card.text);
+  const className = card.text.length > LONG_TEXT ? "text long" : "text";
+  if (store.state.kind === "text") return make("p", { className, dir: "auto" }, card.text);
   return make("img", { src: `pictures/${card.id}?side=${side}`, alt: card.text, draggable: false });
 }
 
@@ -37,4 +40,5 @@ export function fill(parent, facts, build) {
   if (parent.signature === signature) return;
   parent.signature = signature;
   parent.replaceChildren(...build());
+  parent.scrollTop = 0;
 }
