@@ -143,6 +143,16 @@ def test_an_unreadable_text_gets_no_label_and_no_request_is_kept(text_model, tmp
     assert not list(tmp_path.glob("unused/vectors/*"))
 
 
+def test_a_moved_encoder_reads_as_it_did(encoders, tmp_path):  # noqa: F811
+    folder, texts = shutil.copytree(encoders["text"], tmp_path / "before"), list(TOPICS.values())
+    fitted = zs.GDA(encoder=folder).fit(texts, list(TOPICS))
+    fitted.save(tmp_path / "model.zsl")
+    expected, moved = fitted.predict_proba(texts).max(1), folder.rename(tmp_path / "after")
+    with running("serve", tmp_path / "model.zsl", "--encoder", moved) as client:
+        answers = predictions(client, texts=texts)
+    np.testing.assert_allclose(column(answers, "probability"), expected, atol=1e-3)
+
+
 def test_a_batch_is_encoded_once_whatever_its_options(text_model, monkeypatch):
     first, second, third = TOPICS.values()
     bodies = [

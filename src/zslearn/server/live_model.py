@@ -7,6 +7,8 @@ import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from PIL import Image
+
 from zslearn.core.errors import InputError, ModelFileError
 from zslearn.core.files import PathLike
 from zslearn.encoders.inputs import Unencoded, encoded
@@ -67,10 +69,13 @@ class LiveModel:
             except ModelFileError as error:
                 raise ModelFileError(str(error).replace(str(copy), str(self._path))) from None
         predictor = file.predictor
-        if self._encoder and predictor.encoder:
+        if self._encoder:
+            if not predictor.encoder:
+                raise InputError(f"{self._path} was fitted on bare vectors. Leave --encoder out.")
             predictor = replace(predictor, encoder=relocated(predictor.encoder, self._encoder))
-        if predictor.encoder:
-            predictor.features(encoded(Unencoded(predictor.encoder.kind, []), predictor.encoder))
+        if encoder := predictor.encoder:  # loads it, and shows that it runs
+            sample = "ready" if encoder.kind == "text" else Image.new("RGB", (64, 64))
+            predictor.features(encoded(Unencoded(encoder.kind, [sample]), encoder, cache=False))
         return Loaded(predictor, file.digest)
 
 
