@@ -133,7 +133,7 @@ def uneven():
             "change on even traffic": 100 * (model.score(data.test) - plain.score(data.test)),
         }
 
-    rows = [(pile, labels) for labels in ("nothing", "all x 1") for pile in PILES]
+    rows = [(pile, "nothing") for pile in PILES] + [(pile, "all x 1") for pile in PILES[:2]]
     report("Uneven piles, each class weighed as in the pile", measure, rows)
 
 

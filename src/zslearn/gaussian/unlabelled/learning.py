@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import rel_entr, softmax
+from scipy.special import softmax
 
 from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError
@@ -15,6 +15,7 @@ from zslearn.core.types import Array
 from zslearn.gaussian.state import GaussianState
 from zslearn.gaussian.statistics import class_keys
 from zslearn.gaussian.unlabelled.correction import Correction, centred_logits
+from zslearn.gaussian.unlabelled.evenness import evenness
 from zslearn.gaussian.unlabelled.self_training import ClassSums, Regime, SelfTraining
 from zslearn.gaussian.unlabelled.space import PileSpace
 from zslearn.model.calibration import Calibration
@@ -23,53 +24,58 @@ from zslearn.model.sampling import distinct_rows, evenly_spaced
 
 # Fitted once, on validation rows of several text and photo sets.
 BOLD = Regime(
-    balance=0.64,
-    slack=0.34,
-    start=0.71,
-    base=0.78,
-    tempering=0.54,
-    levelling=0.13,
-    discriminant=1.62,
-    half_trusted=0.08,
-    whitening=1.91,
-    between=0.82,
-    leave_out=0.91,
-    neighbours=2.37,
-    row_weight=0.57,
-    sharpening=0.77,
-    selection=0.66,
-    prior=-0.89,
-    prior_slack=0.29,
-    sides=0.67,
+    balance=0.72,
+    slack=0.52,
+    lean=1.5,
+    start=0.52,
+    base=1.03,
+    labels=0.39,
+    tempering=0.76,
+    levelling=0.22,
+    discriminant=1.9,
+    half_trusted=0.04,
+    whitening=1.1,
+    between=0.87,
+    leave_out=0.55,
+    neighbours=2.84,
+    row_weight=1.5,
+    sharpening=0.82,
+    selection=0.65,
+    final_base=0.77,
+    prior=-0.82,
+    prior_slack=0.12,
+    sides=0.0,
 )
 CAUTIOUS = Regime(
-    balance=-0.12,
-    slack=1.92,
-    start=0.94,
-    base=1.65,
-    tempering=0.76,
-    levelling=0.19,
-    discriminant=1.24,
-    half_trusted=1.46,
-    whitening=0.75,
-    between=0.75,
-    leave_out=0.48,
-    neighbours=1.85,
-    row_weight=0.75,
-    sharpening=2.56,
-    selection=0.23,
-    prior=0.7,
-    prior_slack=1.94,
-    sides=1.0,
+    balance=0.0,
+    slack=4.1,
+    lean=0.0,
+    start=1.11,
+    base=1.8,
+    labels=0.15,
+    tempering=0.9,
+    levelling=-0.24,
+    discriminant=1.45,
+    half_trusted=2.45,
+    whitening=0.67,
+    between=0.72,
+    leave_out=0.47,
+    neighbours=2.11,
+    row_weight=1.32,
+    sharpening=1.62,
+    selection=0.26,
+    final_base=1.0,
+    prior=0.63,
+    prior_slack=2.99,
+    sides=0.8,
 )
 _STATED = replace(BOLD, balance=0.9, slack=0.0, prior=0.0, sides=0.0)
-_EVEN_ODDS_RATIO, _STEEPNESS = 0.12, 4
 _HALF_TRUSTED_ROWS, _HALF_TRUSTED_ROWS_A_CLASS = 15, 1
 _DECIDED = 0.03
 
 _SAMPLE_ROWS, _SAMPLE_VALUES = 5000, 25_000_000
 _FEWEST_ROWS = 4
-_SURER = 0.2
+_SURER = 0.35
 _LOG_SHARPNESS = (-6.0, 6.0)
 
 
@@ -135,30 +141,14 @@ def _weighed_runs(
     space: PileSpace, logits: Array, known: ClassSums, shares: Array | None
 ) -> list[tuple[float, SelfTraining]]:
     rows, classes = logits.shape
-    aim = np.full(classes, 1 / classes) if shares is None else shares
-    graph = space.neighbours(rows / np.count_nonzero(aim))
-    bold = SelfTraining(BOLD, space.points, graph, logits, aim.astype(np.float32), known)
+    graph = space.neighbours(rows / (classes if shares is None else np.count_nonzero(shares)))
+    bold = SelfTraining(BOLD, space.points, graph, logits, shares, known)
     if shares is not None:
         return [(1.0, replace(bold, regime=_STATED))]
     even = float(np.interp(evenness(bold), (_DECIDED, 1 - _DECIDED), (0, 1)))
     enough = rows / (rows + _HALF_TRUSTED_ROWS + _HALF_TRUSTED_ROWS_A_CLASS * classes)
     runs = (even, bold), ((1 - even) * enough, replace(bold, regime=CAUTIOUS))
     return [(share, run) for share, run in runs if share]
-
-
-def evenness(run: SelfTraining) -> float:
-    """The probability that the classes are about equally common, from a run that assumed so.
-
-    Where they are not, the guesses resist being evened out, and cut across the pile's clusters.
-    """
-    points, best = run.points - run.points.mean(0), run.guesses.argmax(1)
-    members = best[:, None] == np.arange(len(run.shares))
-    squares, sums = np.vecdot(points, points), members.T @ points
-    # Products of a row with itself are left out, so that chance explains nothing.
-    explained = (np.vecdot(sums, sums) - squares @ members) @ (1 / np.maximum(members.sum(0) - 1, 1))
-    imbalance = max(float(rel_entr(run.guesses.mean(0), run.shares).sum()), 1e-4)
-    ratio = imbalance / max(float(explained / squares.sum()), 1e-6)
-    return float(1 / (1 + (ratio / _EVEN_ODDS_RATIO) ** _STEEPNESS))
 
 
 def _correction(

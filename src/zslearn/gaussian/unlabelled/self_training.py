@@ -21,8 +21,10 @@ class Regime:
 
     balance: float
     slack: float
+    lean: float
     start: float
     base: float
+    labels: float
     tempering: float
     levelling: float
     discriminant: float
@@ -34,6 +36,7 @@ class Regime:
     row_weight: float
     sharpening: float
     selection: float
+    final_base: float
     prior: float
     prior_slack: float
     sides: float
@@ -65,14 +68,22 @@ class Scorer:
 
 @dataclass(frozen=True, eq=False)
 class SelfTraining:
-    """`base` holds the logits without the pile, centred in each row. `shares` are those to aim at."""
+    """`base` holds the logits without the pile, centred in each row. Any `stated` shares sum to 1."""
 
     regime: Regime
     points: Array
     graph: csr_array
     base: Array
-    shares: Array
+    stated: Array | None
     labelled: ClassSums
+
+    @cached_property
+    def shares(self) -> Array:
+        """Unless stated: even among the seen classes, and even among the unseen."""
+        if self.stated is not None:
+            return self.stated.astype(np.float32)
+        odds = np.exp(self.regime.lean * self._lean(softmax(self.base, axis=1).sum(0)))
+        return np.asarray(odds / odds.sum())
 
     @cached_property
     def guesses(self) -> Array:
@@ -80,21 +91,28 @@ class SelfTraining:
         guesses = self._balanced(self.regime.start * self._scaled_base)
         for _ in range(_ROUNDS):
             votes = self.regime.neighbours * (self.graph @ guesses)
-            guesses = self._balanced(self._fitted(guesses, self.labelled).logits + votes)
+            guesses = self._balanced(self._fitted(guesses, self.labelled, 1).logits + votes)
         return guesses
 
     def scorer(self, more: ClassSums | None = None) -> Scorer:
         """What gives the guesses without a row's neighbours, with `more` guessed rows in the means."""
-        regime, totals, seen = self.regime, self.guesses.sum(0), self.labelled.weights > 0
-        fitted = self._fitted(self.guesses, self.labelled + more if more else self.labelled)
+        regime, totals = self.regime, self.guesses.sum(0)
+        fitted = self._fitted(
+            self.guesses, self.labelled + more if more else self.labelled, regime.final_base
+        )
         offsets = sinkhorn(softmax(fitted.logits, axis=1), totals, _MATCHING, regime.slack)
         offsets += regime.prior * np.log(totals + regime.prior_slack)
-        if 0 < seen.sum() < len(seen):  # seen and unseen classes count alike, whatever the pile holds
-            lean = np.log((totals[seen].mean() + 1) / (totals[~seen].mean() + 1))
-            offsets -= regime.sides * lean * seen
+        offsets -= regime.sides * self._lean(totals)
         return Scorer(fitted.factor, fitted.weight, fitted.bias + offsets, fitted.logits + offsets)
 
-    def _fitted(self, guesses: Array, known: ClassSums) -> Scorer:
+    def _lean(self, totals: Array) -> Array:
+        """For each seen class, the log of how much commoner seen classes are than unseen ones."""
+        seen = self.labelled.weights > 0
+        if seen.all() or not seen.any():
+            return np.zeros(len(seen), np.float32)
+        return np.asarray(seen * np.log((totals[seen].mean() + 1) / (totals[~seen].mean() + 1)))
+
+    def _fitted(self, guesses: Array, known: ClassSums, base_weight: float) -> Scorer:
         regime, points = self.regime, self.points
         weights = guesses**regime.sharpening * self._row_weights[:, None]
         total = known + ClassSums(weights.T @ points, weights.sum(0))
@@ -117,8 +135,9 @@ class SelfTraining:
             weights * self._self_products[:, None] * (regime.leave_out / lengths / (rows.T + 0.01))
         )
         gain = regime.discriminant * self._trust / (float(scores.std()) + _TINY)
-        logits = regime.base * self._scaled_base + gain * scores
-        return Scorer(regime.base * self._base_scale, gain * weight, -gain * origin @ weight, logits)
+        base_weight *= regime.base * (1 + float(self.labelled.weights.mean())) ** regime.labels
+        logits = base_weight * self._scaled_base + gain * scores
+        return Scorer(base_weight * self._base_scale, gain * weight, -gain * origin @ weight, logits)
 
     def _balanced(self, logits: Array) -> Array:
         odds, regime = softmax(logits, axis=1), self.regime
