@@ -30,7 +30,9 @@ def echo_table(rows: Sequence[Sequence[object]], numeric: Sequence[bool] = ()) -
 
 
 def echo_facts(facts: dict[str, object]) -> None:
-    echo_table([fact for fact in facts.items() if fact[1] is not None])
+    """Each fact under its title. One of several lines keeps them."""
+    lines = {title: str(fact).split("\n") for title, fact in facts.items() if fact is not None}
+    echo_table([("" if n else title, line) for title in lines for n, line in enumerate(lines[title])])
 
 
 def echo_prose(text: str, **style: Any) -> None:
