@@ -41,6 +41,7 @@ nav:
       - tutorials/label.md
   - How to:
       - predict.md
+      - unlabelled.md
       - editing.md
       - finetuning.md
       - multi-label.md
@@ -52,6 +53,7 @@ nav:
   - Methods:
       - methods/README.md
       - methods/gaussian.md
+      - methods/unlabelled.md
       - methods/names.md
       - methods/meta-vgan.md
       - methods/continual.md

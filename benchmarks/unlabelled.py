@@ -79,7 +79,7 @@ def report(title, measure, rows):
         for row in rows:
             figures = defaultdict(list)
             for name in names:
-                for seed in range(DRAWS):
+                for seed in range(1 if row == "nothing" else DRAWS):  # no labels, no draw
                     for key, value in measure(read(name), row, np.random.default_rng(seed)).items():
                         figures[key].append(value)
             cells = ", ".join(f"{key} {np.mean(values):.1f}" for key, values in figures.items())

@@ -45,6 +45,7 @@ BOLD = Regime(
     prior=-0.82,
     prior_slack=0.12,
     sides=0.0,
+    surer=0.75,
 )
 CAUTIOUS = Regime(
     balance=0.0,
@@ -68,6 +69,7 @@ CAUTIOUS = Regime(
     prior=0.63,
     prior_slack=2.99,
     sides=0.8,
+    surer=0.3,
 )
 _STATED = replace(BOLD, balance=0.9, slack=0.0, prior=0.0, sides=0.0)
 _HALF_TRUSTED_ROWS, _HALF_TRUSTED_ROWS_A_CLASS = 15, 1
@@ -75,7 +77,6 @@ _DECIDED = 0.03
 
 _SAMPLE_ROWS, _SAMPLE_VALUES = 5000, 25_000_000
 _FEWEST_ROWS = 4
-_SURER = 0.35
 _LOG_SHARPNESS = (-6.0, 6.0)
 
 
@@ -170,7 +171,8 @@ def _correction(
     totals = _weighted(
         [share / learned * rows for share, _ in runs], [run.guesses.mean(0) for _, run in runs]
     )
-    sharpness = _sharpness(logits, confidence + _SURER * learned * confidence * (1 - confidence))
+    surer = sum(share * run.regime.surer for share, run in runs)
+    sharpness = _sharpness(logits, confidence + surer * confidence * (1 - confidence))
     weight = sharpness * space.axes @ weight
     # The best logit stays as high as it was, so that a class added later has a fair chance.
     bias = sharpness * bias - space.centre @ weight + (base.max(1) - sharpness * logits.max(1)).mean()

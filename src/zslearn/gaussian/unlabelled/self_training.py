@@ -40,6 +40,7 @@ class Regime:
     prior: float
     prior_slack: float
     sides: float
+    surer: float
 
 
 @dataclass(frozen=True, eq=False)
