@@ -34,7 +34,7 @@ FIRST_LABELS = {
 REJECTION = [(5, 3, 0), (4, 5, 1), (5, 3, 5), (8, 5, 0), (8, 5, 8), (64, 5, 0), (48, 5, 16)]
 
 
-@dataclass
+@dataclass(eq=False)
 class Problem:
     """Labels are row numbers of `table`, whose vectors share the space of the first columns."""
 
@@ -69,19 +69,21 @@ class Problem:
         rest = np.setdiff1d(np.arange(len(self.y)), drawn)
         return self.train.take(rest), self.y[rest]
 
-    def measure(self, rows, method="gaussian", balance=False):
-        """Accuracy (H with `balance`), and the mean stated probability less the accuracy."""
+    @cache  # noqa: B019
+    def measure(self, rows, method="gaussian"):
+        """Accuracy, H, and the mean stated probability less the accuracy."""
+        rows = np.array(rows, int)
         model, (test, y) = self.fit(rows, method), self.scored_rows(rows)
         answers, probabilities = model.predict_top(test, 1)
         right, classes = self.table.rows(answers[:, 0]) == y, np.unique(y)
         accuracy, stated = (
             np.array([v[y == c].mean() for c in classes]) for v in (right, probabilities)
         )
-        seen, figure = np.isin(classes, self.y[rows]), accuracy.mean()
-        if balance:
+        seen, h = np.isin(classes, self.y[rows]), np.nan
+        if 0 < seen.mean() < 1:
             s, u = accuracy[seen].mean(), accuracy[~seen].mean()
-            figure = 2 * s * u / (s + u)
-        return 100 * np.array([figure, stated.mean() - accuracy.mean()])
+            h = 2 * s * u / (s + u)
+        return 100 * np.array([accuracy.mean(), h, stated.mean() - accuracy.mean()])
 
 
 @cache
@@ -107,7 +109,7 @@ def problems():
 
 
 def draws(problem, shape):
-    return [problem.draw(shape(len(problem.table)), seed) for seed in range(ARGUMENTS.draws)]
+    return [tuple(problem.draw(shape(len(problem.table)), seed)) for seed in range(ARGUMENTS.draws)]
 
 
 def show(*cells):
@@ -129,10 +131,12 @@ def sizes():
         for size, shape in SIZES.items():
             cases = [(problem, rows) for problem in sets for rows in draws(problem, shape)]
             found = [
-                np.mean([problem.measure(rows, method, "Half" in size) for problem, rows in cases], 0)
+                np.mean([problem.measure(rows, method) for problem, rows in cases], 0)
                 for method in methods
             ]
-            show(f"{kind}: {size.lower()}", *(figure for figure, _ in found), found[-1][1])
+            show(
+                f"{kind}: {size.lower()}", *(each[int("Half" in size)] for each in found), found[-1][2]
+            )
 
 
 def first_labels():
@@ -149,13 +153,13 @@ def first_labels():
 def one_more_row():
     sets = [problem for each in problems().values() for problem in each]
     header("Change in accuracy", *(problem.name for problem in sets))
-    for size in ("Half the classes x 1", "All x 1", "Half x 5"):
+    for size in ("Half the classes x 1", "All x 1"):
         changes = {"one more row": [], "every row twice": []}
         for problem in sets:
             found = []
             for rows in draws(problem, SIZES[size]):
                 spare = np.setdiff1d(np.flatnonzero(problem.y == problem.y[rows[0]]), rows)[0]
-                variants = (rows, np.append(rows, spare), np.tile(rows, 2))
+                variants = (rows, (*rows, spare), rows * 2)
                 before, *after = (problem.measure(variant)[0] for variant in variants)
                 found.append(np.subtract(after, before))
             for column, change in zip(changes.values(), np.mean(found, 0), strict=True):
@@ -194,7 +198,7 @@ def rejection():
     header("Intents", "In scope", "Caught", "Cosine: in scope", "Caught", "Caught at our in-scope rate")
     for seen, shots, unseen in REJECTION:
         found = []
-        for seed in range(10 * ARGUMENTS.draws):
+        for seed in range(ARGUMENTS.draws * (10 if seen < 10 else 1)):
             drawn = problem.draw([shots] * (seen + unseen), seed)
             rows, classes = drawn[: seen * shots], np.unique(problem.y[drawn])
             table, (test, y) = problem.table.take(classes), problem.scored_rows(rows)
@@ -223,7 +227,7 @@ def sensors():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sizes, first_labels, one_more_row, rejection, sensors)}
+    parts = {part.__name__: part for part in (sizes, first_labels, rejection, sensors, one_more_row)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", action="append", choices=parts)

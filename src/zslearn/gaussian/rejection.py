@@ -9,7 +9,7 @@ from zslearn.fitting.class_statistics import padded
 from zslearn.gaussian.whitening import Columns
 
 _NAME_ROWS = 2.0
-_PRIOR_ROWS, _PRIOR_SPREAD, _PRIOR_POINTS = 4.0, 0.3, 100
+_IMAGINED_ROWS, _PRIOR_SPREAD, _POINTS = 30.0, 0.2, 100
 _LEAST_COSINE = 0.05
 _TINY = 1e-12
 
@@ -50,9 +50,12 @@ def familiarity(columns: Columns) -> tuple[Array, list[float]]:
     scores = columns.stand_in_products(weights)
     products = scores[own, :, own] * divisors[own, None]
     left_out = (products - 1) / np.sqrt(np.maximum(squares[own, None] - 2 * products + 1, _TINY))
+    left_out /= expected(n - 1)
+    # Against all of a class's rows, scores will vary less than they do against the others.
+    left_out -= (left_out - left_out.mean()) / (n + _NAME_ROWS)
     by_name = columns.stand_in_products(names[own].T / length)[own, :, own]
     scores[own, :, own] = -np.inf
-    best = np.maximum([left_out / expected(n - 1), by_name / to_name], scores.max(2))
+    best = np.maximum([left_out, by_name / to_name], scores.max(2))
     shares = np.array([seen, len(names) - seen])[:, None, None] / len(names)
 
     worth = np.broadcast_to(shares * n.sum() / best[0].size, best.shape).ravel()
@@ -60,8 +63,8 @@ def familiarity(columns: Columns) -> tuple[Array, list[float]]:
 
 
 def _with_imagined_rows(scores: Array, worth: Array) -> tuple[Array, Array]:
-    """Few rows say little of a tail, so a normal distribution joins them, worth a few rows."""
+    """Few rows say little of a tail, so a normal distribution is fitted to them and joins them."""
     mean, rows = np.average(scores, weights=worth), worth.sum()
-    variance = (worth @ np.square(scores - mean) + _PRIOR_SPREAD**2) / rows
-    imagined = mean + variance**0.5 * ndtri((np.arange(_PRIOR_POINTS) + 0.5) / _PRIOR_POINTS)
-    return np.append(scores, imagined), np.append(worth, [_PRIOR_ROWS / _PRIOR_POINTS] * _PRIOR_POINTS)
+    variance = (worth @ np.square(scores - mean) + _PRIOR_SPREAD**2) / (rows + 1)
+    imagined = mean + variance**0.5 * ndtri((np.arange(_POINTS) + 0.5) / _POINTS)
+    return np.append(scores, imagined), np.append(worth, [_IMAGINED_ROWS / _POINTS] * _POINTS)
