@@ -86,11 +86,11 @@ class Mixture:
         """
         classes, seen = len(name_means), int(np.count_nonzero(counts))
         # The seen classes stand for all of them, the better the fewer are missing.
-        variance = 1 / seen - 1 / classes + _ROW_VARIANCE / int(counts.sum())
+        variance = 1 / (seen - 0.5) - 1 / (classes - 0.5) + _ROW_VARIANCE / int(counts.sum())
         trust = 1 / (1 + _HALF_TRUSTED_CLASSES * variance)
         known = padded(counts / (counts + _HALF_TRUSTED_ROWS), classes)
         names = name_weight * (1 - _YIELD_TO_CLASSES * trust) * (1 - known.mean())
-        names *= 1 - _YIELD_TO_OWN_ROWS * padded(own_weight, classes)
+        names *= 1 - _YIELD_TO_OWN_ROWS * trust * padded(own_weight, classes)
         # Some names lie near every input. Only many classes can tell which.
         offsets = -names * name_means / (1 + _HALF_TRUSTED_CENTRE * variance)
         offsets += _SEEN_BONUS * (seen - 1) / (seen + 1) * (known > 0)
