@@ -10,6 +10,7 @@ from zslearn.gaussian.whitening import Columns
 
 _NAME_ROWS = 2.0
 _IMAGINED_ROWS, _PRIOR_SPREAD, _POINTS = 30.0, 0.2, 100
+_LONE_ROW_SPREAD = 0.5
 _LEAST_COSINE = 0.05
 _TINY = 1e-12
 
@@ -66,5 +67,6 @@ def _with_imagined_rows(scores: Array, worth: Array) -> tuple[Array, Array]:
     """Few rows say little of a tail, so a normal distribution is fitted to them and joins them."""
     mean, rows = np.average(scores, weights=worth), worth.sum()
     variance = (worth @ np.square(scores - mean) + _PRIOR_SPREAD**2) / (rows + 1)
+    variance += (_LONE_ROW_SPREAD / rows) ** 2  # one or two rows do not even show where the mean is
     imagined = mean + variance**0.5 * ndtri((np.arange(_POINTS) + 0.5) / _POINTS)
     return np.append(scores, imagined), np.append(worth, [_IMAGINED_ROWS / _POINTS] * _POINTS)
