@@ -25,6 +25,7 @@ from zslearn.nn.objective import Objective, Terms
 from zslearn.nn.runtime import Runtime
 
 _CHECKS = 9  # spaced by a factor of sqrt(2), so the first comes at 1/16 of the steps
+_ADVICE = "Lower the learning rate, or a meta-learned method's inner rates."
 _CURVE_POINTS = 100
 _PRETRAINING_RATE = 1e-3
 _TIMED_STEPS = 3
@@ -183,8 +184,8 @@ class Trainer:
         if diverged := [name for name, value in terms.items() if not math.isfinite(value)]:
             cause = f"The loss term {diverged[0]!r} became {terms[diverged[0]]} at step {run.step}."
             if not (self._best and self.schedule.recovers):
-                raise TrainingError(f"{cause} Lower the learning rate.")
-            warn(f"{cause} Keeping the weights of step {run.best_step}; try a lower learning rate.")
+                raise TrainingError(f"{cause} {_ADVICE}")
+            warn(f"{cause} Keeping the weights of step {run.best_step}. {_ADVICE}")
             run.finished = True
             return
         run.recent.append(terms)
