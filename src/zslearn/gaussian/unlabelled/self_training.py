@@ -12,6 +12,7 @@ from zslearn.core.types import Array
 
 _ROUNDS, _SINKHORN_STEPS = 5, 5
 _MATCHING = 0.9
+_MOST_LABELS = 250
 _TINY = 1e-12
 
 
@@ -125,7 +126,7 @@ class SelfTraining:
         sizes = guesses.sum(0)[:, None]
         gaps = (guesses.T @ points - sizes * points.mean(0)) / np.sqrt(sizes + 1)
         within = self._covariance - regime.between * gaps.T @ gaps / len(points)
-        metric = np.eye(len(within), dtype=np.float32) + regime.whitening * within
+        metric = np.eye(len(within), dtype=np.float32) + self._whitening * within
         weight = solve(metric, means.T, assume_a="pos", check_finite=False)
         squares = np.vecdot(weight.T, means)
         lengths = np.sqrt(squares + 1e-3 * squares.mean() + _TINY)
@@ -151,6 +152,12 @@ class SelfTraining:
     def _trust(self) -> float:
         rows, classes = self.base.shape
         return float(rows / (rows + self.regime.half_trusted * classes))
+
+    @cached_property
+    def _whitening(self) -> float:
+        """A small pile's covariance misses the directions in which the labelled rows vary."""
+        labels = min(float(self.labelled.weights.sum()), _MOST_LABELS)
+        return self.regime.whitening / (1 + labels / len(self.points)) ** 2
 
     @cached_property
     def _base_scale(self) -> Array:
@@ -179,7 +186,7 @@ class SelfTraining:
     @cached_property
     def _self_products(self) -> Array:
         """About what each row adds to its own score, for each unit of its part in a mean."""
-        stretch = 1 + self.regime.whitening * self._covariance.diagonal()
+        stretch = 1 + self._whitening * self._covariance.diagonal()
         return np.asarray(np.square(self.points) @ (1 / stretch))
 
 
