@@ -16,62 +16,13 @@ from zslearn.gaussian.state import GaussianState
 from zslearn.gaussian.statistics import class_keys
 from zslearn.gaussian.unlabelled.correction import Correction, centred_logits
 from zslearn.gaussian.unlabelled.evenness import evenness
-from zslearn.gaussian.unlabelled.self_training import ClassSums, Regime, SelfTraining
+from zslearn.gaussian.unlabelled.regimes import BOLD, CAUTIOUS, STATED, STATED_WITHOUT_NAMES
+from zslearn.gaussian.unlabelled.self_training import ClassSums, SelfTraining
 from zslearn.gaussian.unlabelled.space import PileSpace
 from zslearn.model.calibration import Calibration
 from zslearn.model.head import Head
 from zslearn.model.sampling import distinct_rows, evenly_spaced
 
-# Fitted once, on validation rows of several text and photo sets.
-BOLD = Regime(
-    balance=0.72,
-    slack=0.52,
-    lean=1.5,
-    start=0.52,
-    base=1.03,
-    labels=0.39,
-    tempering=0.76,
-    levelling=0.22,
-    discriminant=1.9,
-    half_trusted=0.04,
-    whitening=1.1,
-    between=0.87,
-    leave_out=0.55,
-    neighbours=2.84,
-    row_weight=1.5,
-    sharpening=0.82,
-    selection=0.65,
-    final_base=0.77,
-    prior=-0.82,
-    prior_slack=0.12,
-    sides=0.0,
-    surer=0.75,
-)
-CAUTIOUS = Regime(
-    balance=0.0,
-    slack=4.1,
-    lean=0.0,
-    start=1.11,
-    base=1.8,
-    labels=0.15,
-    tempering=0.9,
-    levelling=-0.24,
-    discriminant=1.45,
-    half_trusted=2.45,
-    whitening=0.67,
-    between=0.72,
-    leave_out=0.47,
-    neighbours=2.11,
-    row_weight=1.32,
-    sharpening=1.62,
-    selection=0.26,
-    final_base=1.0,
-    prior=0.63,
-    prior_slack=2.99,
-    sides=0.8,
-    surer=0.3,
-)
-_STATED = replace(BOLD, balance=0.9, slack=0.0, prior=0.0, sides=0.0)
 _HALF_TRUSTED_ROWS, _HALF_TRUSTED_ROWS_A_CLASS = 15, 1
 _DECIDED = 0.03
 
@@ -109,7 +60,7 @@ def learn_pile(
         )
 
     known = ClassSums(space.project(means * counts[:, None], counts), counts.astype(np.float32))
-    runs = _weighed_runs(space, logits, known, shares)
+    runs = _weighed_runs(space, logits, known, shares, any(view.parts for view in state.views))
     found = _correction(runs, space, None, len(distinct))
     if len(others := np.setdiff1d(distinct, sample)):
         head = found.added_to(base)
@@ -139,13 +90,13 @@ def _labelled(state: GaussianState, table: ClassTable) -> tuple[Array, Array]:
 
 
 def _weighed_runs(
-    space: PileSpace, logits: Array, known: ClassSums, shares: Array | None
+    space: PileSpace, logits: Array, known: ClassSums, shares: Array | None, has_names: bool
 ) -> list[tuple[float, SelfTraining]]:
     rows, classes = logits.shape
     graph = space.neighbours(rows / (classes if shares is None else np.count_nonzero(shares)))
     bold = SelfTraining(BOLD, space.points, graph, logits, shares, known)
     if shares is not None:
-        return [(1.0, replace(bold, regime=_STATED))]
+        return [(1.0, replace(bold, regime=STATED if has_names else STATED_WITHOUT_NAMES))]
     even = float(np.interp(evenness(bold), (_DECIDED, 1 - _DECIDED), (0, 1)))
     enough = rows / (rows + _HALF_TRUSTED_ROWS + _HALF_TRUSTED_ROWS_A_CLASS * classes)
     runs = (even, bold), ((1 - even) * enough, replace(bold, regime=CAUTIOUS))

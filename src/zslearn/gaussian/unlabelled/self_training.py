@@ -9,39 +9,12 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from zslearn.core.types import Array
+from zslearn.gaussian.unlabelled.regimes import Regime
 
-_ROUNDS, _SINKHORN_STEPS = 5, 5
+_SINKHORN_STEPS = 5
 _MATCHING = 0.9
 _MOST_LABELS = 250
 _TINY = 1e-12
-
-
-@dataclass(frozen=True)
-class Regime:
-    """The constants of one way to learn. docs/methods/unlabelled.md gives each its place."""
-
-    balance: float
-    slack: float
-    lean: float
-    start: float
-    base: float
-    labels: float
-    tempering: float
-    levelling: float
-    discriminant: float
-    half_trusted: float
-    whitening: float
-    between: float
-    leave_out: float
-    neighbours: float
-    row_weight: float
-    sharpening: float
-    selection: float
-    final_base: float
-    prior: float
-    prior_slack: float
-    sides: float
-    surer: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +64,7 @@ class SelfTraining:
     def guesses(self) -> Array:
         """Each row's probability of each class."""
         guesses = self._balanced(self.regime.start * self._scaled_base)
-        for _ in range(_ROUNDS):
+        for _ in range(self.regime.rounds):
             votes = self.regime.neighbours * (self.graph @ guesses)
             guesses = self._balanced(self._fitted(guesses, self.labelled, 1).logits + votes)
         return guesses
@@ -157,7 +130,8 @@ class SelfTraining:
     def _whitening(self) -> float:
         """A small pile's covariance misses the directions in which the labelled rows vary."""
         labels = min(float(self.labelled.weights.sum()), _MOST_LABELS)
-        return self.regime.whitening / (1 + labels / len(self.points)) ** 2
+        rows, regime = len(self.points), self.regime
+        return regime.whitening * rows / (rows + regime.half_whitened) / (1 + labels / rows) ** 2
 
     @cached_property
     def _base_scale(self) -> Array:
