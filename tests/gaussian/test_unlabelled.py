@@ -62,6 +62,17 @@ def test_junk_leaves_a_gain():
     assert gain(world, pile, world.draw(EVEN)) > 0.05
 
 
+@pytest.mark.parametrize("spread_share, sizes", [(0.5, [1] * CLASSES), (0, [1] * 8 + [20, 50])])
+def test_classes_that_differ_in_spread_are_left_as_they_are(spread_share, sizes):
+    world = World()
+    train, pile = world.draw([10] * CLASSES), world.draw(EVEN).X * np.repeat(sizes, EVEN)[:, None]
+    model = zs.Gaussian(world.table, scaling="none", spread_share=spread_share).fit(train)
+    before = model.predict_proba(pile)
+    with pytest.warns(match="only counted"):
+        model.partial_fit(unlabelled=pile)
+    np.testing.assert_allclose(model.predict_proba(pile), before, atol=1e-3)
+
+
 def test_repeats_and_order_change_nothing():
     world = World()
     pile = world.draw(EVEN).X

@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 from scipy.special import softmax
 
 from zslearn.core.classes import ClassTable
-from zslearn.core.errors import InputError
+from zslearn.core.errors import InputError, warn
 from zslearn.core.features import row_chunks
 from zslearn.core.types import Array
 from zslearn.gaussian.state import GaussianState
@@ -28,6 +28,7 @@ _DECIDED = 0.03
 
 _SAMPLE_ROWS, _SAMPLE_VALUES = 5000, 25_000_000
 _FEWEST_ROWS = 4
+_MOST_LENGTH_VARIATION = 0.45  # encoders' vectors stay under 0.3
 _LOG_SHARPNESS = (-6.0, 6.0)
 
 
@@ -49,7 +50,7 @@ def learn_pile(
     rows = np.asarray(X[sample])
     logits = base(rows)
     space = PileSpace.of(base.scaling(rows), means[counts > 0], state.views, state.settings)
-    if len(sample) < _FEWEST_ROWS or len(counts) < 2 or not space.points.any():
+    if len(sample) < _FEWEST_ROWS or len(counts) < 2 or not _suits(space, base):
         nothing, totals = np.zeros(len(counts), np.float32), softmax(logits, axis=1).mean(0)
         return Correction(
             nothing,
@@ -87,6 +88,18 @@ def _labelled(state: GaussianState, table: ClassTable) -> tuple[Array, Array]:
         counts[rows] = statistics.counts[places]
         means[rows] = statistics.moments[state.settings.scaling].means[places]
     return counts, means
+
+
+def _suits(space: PileSpace, base: Head) -> bool:
+    """Self-training takes the classes for clusters of one shape. Where they are not, it does harm."""
+    lengths = np.linalg.norm(space.points, axis=1)
+    if base.squares is None and lengths.std() < _MOST_LENGTH_VARIATION * lengths.mean():
+        return True
+    warn(
+        "The unlabelled rows were only counted: they differ too much in spread, as sensor faults do, "
+        "for guessed labels to help."
+    )
+    return False
 
 
 def _weighed_runs(
