@@ -70,7 +70,7 @@ class Problem:
         return self.train.take(rest), self.y[rest]
 
     @cache  # noqa: B019
-    def measure(self, rows, method="gaussian"):
+    def measure(self, rows, method):
         """Accuracy, H, and the mean stated probability less the accuracy."""
         rows = np.array(rows, int)
         model, (test, y) = self.fit(rows, method), self.scored_rows(rows)
@@ -144,7 +144,7 @@ def first_labels():
     header("Accuracy less cosine's", *(problem.name for problem in sets))
     for size, shape in (FIRST_LABELS | SIZES).items():
         leads = (
-            [p.measure(rows)[0] - p.measure(rows, "cosine")[0] for rows in draws(p, shape)]
+            [p.measure(rows, "gaussian")[0] - p.measure(rows, "cosine")[0] for rows in draws(p, shape)]
             for p in sets
         )
         show(size, *map(np.mean, leads))
@@ -160,7 +160,7 @@ def one_more_row():
             for rows in draws(problem, SIZES[size]):
                 spare = np.setdiff1d(np.flatnonzero(problem.y == problem.y[rows[0]]), rows)[0]
                 variants = (rows, (*rows, spare), rows * 2)
-                before, *after = (problem.measure(variant)[0] for variant in variants)
+                before, *after = (problem.measure(variant, "gaussian")[0] for variant in variants)
                 found.append(np.subtract(after, before))
             for column, change in zip(changes.values(), np.mean(found, 0), strict=True):
                 column.append(change)
