@@ -60,6 +60,7 @@ nav:
       - methods/baselines.md
   - Results:
       - results.md
+      - results/names.md
       - results/papers.md
       - speed.md
   - Reference:

@@ -194,3 +194,11 @@ def test_few_separate_classes_raise_no_alarm(seed):
     data = make_dataset(seen=6, unseen=2, noise=0.1, seed=seed)
     model = zs.Gaussian(data.classes).fit(data.train)
     assert not model.outlook_.near_chance and model.score(data.train, among="seen") == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_spare_row_of_one_class_moves_no_setting(seed):
+    world = World(seed, 40)
+    X, y = world.rows([2] + [1] * 39)
+    X = np.hstack([X, world.means[y] + world.rng.normal(size=X.shape) / 3])
+    assert world.fit(X, y).chosen_ == world.fit(X[1:], y[1:]).chosen_

@@ -27,6 +27,7 @@ from zslearn.gaussian.whitening import Columns, Whitened
 _FOLDS = 5
 _FOLDS_OF_FEW_CLASSES, _FEW_CLASSES = 10, 60
 _WEIGHED_PARTS = 8
+_FEWEST_TRIED_CLASSES = 10
 _MIXED_UNITS = 100  # the widest column's spread over the median one's
 # Probes are more Gaussian than real rows, which flatters per-class variances by a few points.
 _LEAST_SPREAD_GAIN = 0.05
@@ -138,6 +139,8 @@ class _Search:
         # The prior: a step away from it must win this much, which is less the more rows there are.
         rows = _NAMED_STEP_ROWS if self.has_names else _STEP_ROWS
         self._step_cost = rows / np.minimum(counts, _MOST_ROWS_COUNTED).sum()
+        if np.count_nonzero(counts > 1) < min(len(counts) / 2, _FEWEST_TRIED_CLASSES):
+            counts = np.ones_like(counts)  # the spare rows of so few classes cannot speak for all
         if self._step_cost > _HOPELESS_COST:
             self.folds = []
         elif len(counts) < FEWEST_CLASSES_TO_HOLD_OUT or not table.is_described:
