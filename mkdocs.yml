@@ -62,6 +62,7 @@ nav:
       - results.md
       - results/names.md
       - results/papers.md
+      - results/setfit.md
       - speed.md
   - Reference:
       - cli.md

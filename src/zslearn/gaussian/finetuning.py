@@ -29,6 +29,7 @@ _NAME_SHARE = 0.5
 _LEAST_GAIN = 0.002  # in Brier score
 _HALF_TRUSTED_ROWS = 50
 _UNMEASURED_MARGIN = 0.4
+_LAST_EPOCHS_MARGIN = 0.5  # they draw inputs further toward the seen classes than the trial did
 _PULL = 0.02  # toward no correction, where the held-out rows leave it open
 
 
@@ -133,6 +134,7 @@ def _judged(
     errors = [weights @ np.square(p - truth).sum(1) for p in (before, after(log_temperature, margin))]
     if errors[0] - errors[1] < _LEAST_GAIN:
         return None
+    margin += 0 if is_seen.all() else _LAST_EPOCHS_MARGIN
     return Finetuning(len(task.y), float(np.exp(log_temperature)), float(margin))
 
 
