@@ -61,6 +61,7 @@ nav:
   - Results:
       - results.md
       - results/names.md
+      - results/unlabelled.md
       - results/papers.md
       - results/setfit.md
       - speed.md
