@@ -1,14 +1,17 @@
 """The Gaussian method's speed and memory, each beside its reference from the same run.
 
-python benchmarks/gaussian.py [--only predict|rows|classes|wide]...
+python benchmarks/gaussian.py [--only predict|rows|classes|wide|update]...
 
+`update` also times CUB and CLINC150, given --data with cub/ and clinc150/ in it.
 `rows` writes 2 GB to the temporary folder. fit_time.py times the fit on CUB.
 """
 
 import argparse
+import copy
 import tempfile
 import time
 import tracemalloc
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -85,6 +88,8 @@ def classes():
         f"20,000 classes: fit and top-5 {elapsed:.0f} s, {memory:.1f} GB; accuracy "
         f"{np.mean(top[:, 0] == table.labels):.1%} at confidence {chances[:, 0].mean():.1%}"
     )
+    label = seconds(lambda: model.partial_fit(new[:1], table.labels[:1]).predict(new[1:2]))
+    print(f"one more label and a prediction: {label:.1f} s ({elapsed / label:.0f}x)")
 
 
 def wide():
@@ -95,12 +100,50 @@ def wide():
         print(f"{len(y)} rows of width 4096: fit {seconds(partial(model.fit, examples)):.1f} s")
 
 
+def update():
+    table, draw = problem(150, 50, 512)
+    y, tested = np.repeat(np.arange(150), 10), np.arange(3000) % 200
+    train, test = (zs.Examples(draw(each), table.labels[each]) for each in (y, tested))
+    one_more_label("200 made-up classes", zs.Dataset(table, train, test), 5)
+    if not DATA:
+        return
+    for name in ("att", "sent"):
+        cub = zs.read_dataset(DATA / "cub/resnet_logits.mat", DATA / f"cub/{name}_splits.mat")
+        for shots in (5, 40):
+            one_more_label(f"CUB, {name}", cub, shots)
+    train, classes, test = (DATA / f"clinc150/{name}.csv" for name in ("train", "classes", "test"))
+    one_more_label("CLINC150", zs.read_dataset(train, classes, test=test), 5)
+
+
+def one_more_label(name, data, shots, labels=64):
+    """A stream of single labels, each with a prediction. The mean includes those that retune."""
+    rng, train = np.random.default_rng(0), data.train
+    rows = [rng.permutation(np.flatnonzero(train.y == label))[:shots] for label in np.unique(train.y)]
+    first, model = np.concatenate(rows), zs.Gaussian(data.classes)
+    whole, times, agreements = seconds(lambda: model.fit(train.take(first)), 2), [], []
+    for row in rng.permutation(np.delete(np.arange(len(train)), first))[:labels]:
+        more = train.take([row])
+        times.append(seconds(lambda more=more: model.partial_fit(more).predict(data.test.X[:1])))
+        if len(times) % 12 == 0:
+            tuned = copy.copy(model)
+            assert tuned.chosen_  # asking for it tunes
+            agreements.append(np.mean(model.predict(data.test) == tuned.predict(data.test)))
+    print(
+        f"{name}, {shots} shots: fit {whole:.2f} s; one more label {1000 * np.median(times):.0f} ms "
+        f"({whole / np.median(times):.0f}x; mean {whole / np.mean(times):.0f}x); "
+        f"the answers of one fit on {np.mean(agreements):.1%} (least {min(agreements):.1%})"
+    )
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (predict, rows, classes, wide)}
+    parts = {part.__name__: part for part in (predict, rows, classes, wide, update)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts)
     parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
+    parser.add_argument("--data", type=Path)
     arguments = parser.parse_args()
+    DATA = arguments.data
+    warnings.simplefilter("ignore", zs.ZslearnWarning)
     CLOCK = time.process_time if arguments.cpu_time else time.perf_counter
     for name in arguments.only or parts:
         parts[name]()

@@ -245,7 +245,8 @@ def test_settings_that_cannot_be_met_are_refused():
 @pytest.mark.parametrize(("splits", "zsl", "h"), [("sent", 81.8, 70.3), ("att", 64.8, 58.3)])
 def test_floors_on_cub(real_data, splits, zsl, h):
     cub = zs.read_dataset(real_data / "cub/resnet_logits.mat", real_data / f"cub/{splits}_splits.mat")
-    model, y = fitted(cub.classes, cub.train), cub.classes.rows(cub.test.y)
+    model = fitted(cub.classes, cub.train)
+    y = np.searchsorted(model.classes_, cub.test.y)
     curve = SeenUnseenCurve.from_scores(model.decision_function(cub.test), y, model.seen_)
     assert 100 * curve.unseen[-1] > zsl - 1
     assert 100 * curve.h[np.searchsorted(curve.margins, 0)] > max(h, 100 * curve.h.max()) - 1

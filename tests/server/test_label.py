@@ -80,6 +80,27 @@ def test_suggestions_cover_the_classes_and_stand_until_they_are_used_up():
         assert set(map(truth, settled(client)["queue"][:3])) == set(TOPICS)
 
 
+def test_one_more_label_updates_the_model_and_a_corrected_one_refits_it(monkeypatch):
+    save_texts(each=20)
+    guessers, find = [], learner.find
+
+    def watched(*arguments):
+        guessers.append((found := find(*arguments)).guesser)
+        return found
+
+    monkeypatch.setattr(learner, "find", watched)
+    with labelling("texts.csv") as client:
+        give(client, settled(client)["queue"])
+        card = settled(client)["queue"][0]
+        other = next(topic for topic in TOPICS if topic != truth(card))
+        for label, tasks in ((other, 2), (truth(card), 1)):
+            give(client, [card], label)
+            counts, model = classes(settled(client)), guessers[-1].model
+            assert model.n_tasks_ == tasks and model.counts_.tolist() == [
+                counts[n] for n in model.classes_
+            ]
+
+
 def test_a_wrong_label_is_called_suspect_until_it_is_given_again():
     with labelling("texts.csv") as client:
         wrong, *others = settled(client)["queue"]

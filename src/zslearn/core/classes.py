@@ -203,10 +203,7 @@ class ClassTable:
 
     def identical(self) -> list[list[str]]:
         """Groups of classes that share one description."""
-        groups = defaultdict(list)
-        for name, vector in zip(self.names, self.vectors, strict=True):
-            groups[(vector + 0.0).tobytes()].append(name)
-        return [names for names in groups.values() if len(names) > 1]
+        return [list(names) for names in self._identical]
 
     def to_json(self) -> Json:
         """Everything but the vectors."""
@@ -296,6 +293,13 @@ class ClassTable:
         if len(set(keys)) < len(keys):
             raise InputError("Two attributes share a name, so the tables cannot be joined by name.")
         return {key: (column, owners[column]) for column, key in enumerate(keys)}
+
+    @cached_property
+    def _identical(self) -> list[list[str]]:
+        groups = defaultdict(list)
+        for name, vector in zip(self.names, self.vectors, strict=True):
+            groups[(vector + 0.0).tobytes()].append(name)
+        return [names for names in groups.values() if len(names) > 1]
 
     @cached_property
     def _row_by_name(self) -> dict[str, int]:

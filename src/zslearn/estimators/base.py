@@ -5,7 +5,7 @@ import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, ClassVar, Literal, Self, cast
+from typing import Any, ClassVar, Literal, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -43,6 +43,15 @@ from zslearn.model.predictor import Among, Predictor
 from zslearn.model.suggestions import suggest
 
 
+class Built(NamedTuple):
+    """All that predicts, and the state with whatever building it added."""
+
+    state: State
+    head: Head
+    calibration: Calibration
+    outlook: Outlook | None
+
+
 @dataclass(eq=False, repr=False)
 class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
     """Classifies among all described classes; those with no training rows are unseen.
@@ -73,8 +82,6 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
     ----------
     predictor_ : Predictor
         The part that predicts, with numpy alone.
-    outlook_ : Outlook or None
-        The accuracy to expect, beside chance.
     """
 
     classes: Classes | None = None
@@ -132,6 +139,14 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _unpack(self, learned: Learned) -> State:
         """The inverse of a state's `pack`."""
         return learned
+
+    def _with_new_settings(self, state: Any) -> Any:
+        """The state without what held only under the settings that it was learned with."""
+        return state
+
+    def _is_settled(self, state: Any, table: ClassTable, counts: Array) -> bool:
+        """Whether `_built` has put nothing off."""
+        return True
 
     def fit(
         self,
@@ -471,7 +486,8 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         path : path
             The file, which `load` and `load_predictor` read.
         """
-        self._fitted = self._fit.saved(path, self.name, self.predictor_, self.outlook_)
+        self._settle()
+        self._fitted = self._fit.saved(path, self.name, self.predictor_, self._outlook)
 
     @classmethod
     def _from_file(cls, file: ModelFile, path: PathLike) -> Self:
@@ -486,7 +502,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         )
         model = cls(classes, encoder=predictor.encoder, **fields["settings"])
         model._fitted = Fit.read(file, path, predictor, model._unpack)
-        model.predictor_, model.outlook_ = predictor, Outlook.from_json(fields["outlook"])
+        model.predictor_, model._outlook = predictor, Outlook.from_json(fields["outlook"])
         return model
 
     @property
@@ -529,7 +545,14 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
     @property
     def chosen_(self) -> Json:
         """What tuning chose."""
+        self._settle()
         return dict(self._fit.state.chosen)
+
+    @property
+    def outlook_(self) -> Outlook | None:
+        """The accuracy to expect, beside chance."""
+        self._settle()
+        return self._outlook
 
     @property
     def losses_(self) -> dict[str, list[float]]:
@@ -601,7 +624,8 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         _warn_of_identical_descriptions(fit.table, task.seen)
         unsaved = (*INPUT_PARAMETERS, *self.unsaved_settings)
         settings = {name: v for name, v in self.get_params(deep=False).items() if name not in unsaved}
-        state = self._learn(fit.state, task)
+        kept = fit.state if settings == fit.settings else self._with_new_settings(fit.state)
+        state = self._learn(kept, task)
         self._adopt(
             replace(
                 fit,
@@ -612,7 +636,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
                 lengths=length_range(task.X, fit.lengths),
             )
         )
-        _warn_of_weak_transfer(self.seen_, self.outlook_, any(view.parts for view in task.views))
+        _warn_of_weak_transfer(self.seen_, self._outlook, any(view.parts for view in task.views))
         return self
 
     def _counts(self, state: Any, table: ClassTable, given: Array) -> Array:
@@ -634,31 +658,40 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator, ABC):
         edited.classes = edited.predictor_.classes if fit.table.is_described else None
         return edited
 
-    def _adopt(self, fit: Fit) -> None:
+    def _settle(self) -> None:
+        """Do what small changes have put off, and so end where one fit ends."""
+        fit = self._fit
+        if not self._is_settled(fit.state, fit.table, fit.counts):
+            self._adopt(fit, settle=True)
+
+    def _adopt(self, fit: Fit, settle: bool = False) -> None:
         """Build the predictor. Nothing is assigned until all that can fail has run."""
-        head, calibration, expected = self._as_in(fit)._calibrated(fit.state, fit.table, fit.counts)
+        state, head, calibration, expected = self._as_in(fit)._built(
+            fit.state, fit.table, fit.counts, settle
+        )
         if not all(np.isfinite(array).all() for layer in head.layers for array in layer):
             raise TrainingError("Training diverged in its last steps. Lower the learning rate.")
         order, inputs = fit.order, (fit.encoder, fit.columns, fit.roles)
-        seen = fit.counts[order] > 0
+        table, seen = fit.table, fit.counts[order] > 0
+        if (np.diff(order) < 0).any():
+            table, head, calibration = table.take(order), head.take(order), calibration.take(order)
         self.predictor_ = Predictor(
-            fit.table.take(order),
-            head.take(order),
+            table,
+            head,
             seen,
-            calibration.take(order),
+            calibration,
             *inputs,
             lengths=fit.lengths,
         )
-        self.outlook_, self._fitted = expected, fit
+        self._outlook, self._fitted = expected, replace(fit, state=state)
 
-    def _calibrated(
-        self, state: Any, table: ClassTable, counts: Array
-    ) -> tuple[Head, Calibration, Outlook | None]:
+    def _built(self, state: Any, table: ClassTable, counts: Array, settle: bool) -> Built:
+        """Unless it must `settle`, a method may put off work that a small change hardly affects."""
         head, held_out = self._head(state, table, counts), self._evidence(state, table, counts)
         if not held_out:
-            return head, Calibration(), None
+            return Built(state, head, Calibration(), None)
         calibration = calibrate(held_out, not counts.all()) if self.calibrate else Calibration()
-        return head, calibration, outlook(held_out, int(np.count_nonzero(counts)))
+        return Built(state, head, calibration, outlook(held_out, int(np.count_nonzero(counts))))
 
 
 def _warn_of_identical_descriptions(table: ClassTable, seen: Array) -> None:

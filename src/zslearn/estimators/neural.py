@@ -17,7 +17,7 @@ from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError
 from zslearn.core.threads import is_small, one_blas_thread
 from zslearn.core.types import Array, Arrays, Json
-from zslearn.estimators.base import ZeroShotClassifier
+from zslearn.estimators.base import Built, ZeroShotClassifier
 from zslearn.estimators.blend import Blend, mixed
 from zslearn.estimators.neural_state import NeuralState
 from zslearn.estimators.settings import (
@@ -36,7 +36,6 @@ from zslearn.fitting.regrouping import Regrouping
 from zslearn.fitting.scaling import Scalers, ScalingSettings
 from zslearn.fitting.task import Learned, Task
 from zslearn.fitting.validation import HoldoutFit, Scorer
-from zslearn.model.calibration import Calibration, Outlook
 from zslearn.model.head import Head
 from zslearn.nn.adam import AdamSettings
 from zslearn.nn.batch import Rows
@@ -198,13 +197,11 @@ class NeuralClassifier(ScalingSettings, ZeroShotClassifier):
     def _evidence(self, state: NeuralState, table: ClassTable, counts: Array) -> HeldOutScores | None:
         return state.held_out
 
-    def _calibrated(
-        self, state: NeuralState, table: ClassTable, counts: Array
-    ) -> tuple[Head, Calibration, Outlook | None]:
+    def _built(self, state: NeuralState, table: ClassTable, counts: Array, settle: bool) -> Built:
         if state.blend and state.network_share == 0:
             closed: ZeroShotClassifier = clone(state.blend.method).set_params(calibrate=self.calibrate)
-            return closed._calibrated(state.blend.state, table, counts)
-        return super()._calibrated(state, table, counts)
+            return closed._built(state.blend.state, table, counts, settle)._replace(state=state)
+        return super()._built(state, table, counts, settle)
 
     def _regroup(self, state: NeuralState, change: Regrouping) -> NeuralState:
         blend = state.blend

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeAlias, Union, get_args, get_origin, get_type_hints
@@ -32,10 +33,15 @@ INPUT_PARAMETERS = ("classes", "encoder", "description_encoder", "inputs")
 
 def settings_of(estimator: Any) -> dict[str, Any]:
     """Each setting's annotation, by name."""
-    hints = get_type_hints(type(estimator), include_extras=True)
+    hints = _hints(estimator.__class__)
     return {
         name: hints[name] for name in estimator.get_params(deep=False) if name not in INPUT_PARAMETERS
     }
+
+
+@cache
+def _hints(method: type) -> dict[str, Any]:
+    return get_type_hints(method, include_extras=True)
 
 
 def check_settings(estimator: Any) -> None:

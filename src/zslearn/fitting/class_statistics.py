@@ -46,7 +46,7 @@ class ClassStatistics:
         """`observe` gets each class's number, its residuals, and the total length scaled away."""
         counts, width = np.array([len(rows) for rows in members]), X.shape[1]
         means = np.zeros((len(members), width))
-        scatter = Scatter.of(np.zeros((0, width)), counts.sum() - np.count_nonzero(counts))
+        scatter = Scatter.empty(width, counts.sum() - np.count_nonzero(counts))
         residuals, start = np.empty((max(_BUFFER_ROWS, counts.max()), width), np.float32), 0
         for i in np.flatnonzero(counts).tolist():
             rows = members[i]

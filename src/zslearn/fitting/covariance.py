@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 from scipy.linalg import cholesky, qr, solve_triangular
+from scipy.linalg.blas import sgemm
 
 from zslearn.core.types import Array, Arrays
 
 _LEAST_SHRINKAGE = 1e-4
 _LEAST_FLOAT32_SHRINKAGE = 0.01
+_FEW_ROWS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,10 @@ class Scatter:
         """`degrees` is the number of rows less the number of means that were subtracted."""
         rows = np.asarray(residuals, dtype=np.float32)
         return cls(rows if 2 * len(rows) < rows.shape[1] else rows.T @ rows, int(degrees))
+
+    @classmethod
+    def empty(cls, width: int, degrees: int = 0) -> "Scatter":
+        return cls.of(np.zeros((0, width)), degrees)
 
     @property
     def width(self) -> int:
@@ -48,18 +54,27 @@ class Scatter:
         squares = np.einsum("ij,ij->j", values, values) if self.is_factor else values.diagonal()
         return np.asarray(squares.astype(np.float64) / max(self.degrees, 1))
 
+    @property
+    def _trace(self) -> float:
+        return float(self.variances.sum()) * max(self.degrees, 1)
+
     def __add__(self, other: "Scatter") -> "Scatter":
         degrees = self.degrees + other.degrees
         if not len(self.values) and not other.is_factor:
             return Scatter(other.values, degrees)
         if self.is_factor and other.is_factor:
             return Scatter.of(np.vstack([self.values, other.values]), degrees)
-        return Scatter(self.dense + other.dense, degrees)
+        if self.is_factor or other.is_factor:
+            factor, square = (self, other) if self.is_factor else (other, self)
+            return Scatter(_plus_products(square.values, factor.values, 1), degrees)
+        return Scatter(self.values + other.values, degrees)
 
     def __sub__(self, other: "Scatter") -> "Scatter":
         """`other` must be a part of this one. Directions that only it had are erased."""
         degrees = self.degrees - other.degrees
-        if 2 * degrees >= self.width and 2 * other.dense.trace() < self.dense.trace():
+        if 2 * degrees >= self.width and 2 * other._trace < self._trace:
+            if other.is_factor:
+                return Scatter(_plus_products(self.dense, other.values, -1), degrees)
             return Scatter(self.dense - other.dense, degrees)
         # Rounding leaves small variances of either sign, so the principal axes alone are kept.
         basis = qr(self.values.T.astype(np.float64), mode="economic")[0]
@@ -168,6 +183,13 @@ class Whitener:
             return _divide(self.lower, rows, "T") / self.level**0.5
         return self._less_explained(rows, self._raised, self.lower)
 
+    def restore(self, whitened: Array) -> Array:
+        """`whitened @ inv(W)`."""
+        if self.factor is None:
+            return np.asarray(whitened @ self.lower.T * self.level**0.5)
+        rows = self.pull_back(whitened)
+        return np.asarray((rows @ self.factor.T @ self.factor + self.shrinkage * rows) * self.level)
+
     @cached_property
     def _raised(self) -> Array:
         return self.lower + self.shrinkage**0.5 * np.eye(len(self.lower), dtype=self.lower.dtype)
@@ -179,6 +201,15 @@ class Whitener:
         rows = rows.astype(self.factor.dtype, copy=False)
         explained = _divide(second, _divide(first, rows @ self.factor.T), "T") @ self.factor
         return np.asarray((rows - explained) / (self.shrinkage * self.level) ** 0.5)
+
+
+def _plus_products(square: Array, factor: Array, sign: int) -> Array:
+    """`square + sign * factor.T @ factor`. For a few rows numpy would spend its time on mirroring."""
+    if len(factor) > _FEW_ROWS:
+        return np.asarray(square + sign * (factor.T @ factor))
+    if not len(factor):
+        return square
+    return np.asarray(sgemm(sign, factor, factor, 1, square.T, trans_a=True).T)
 
 
 def _divide(lower: Array, rows: Array, trans: str = "N") -> Array:

@@ -32,7 +32,7 @@ class Regrouping:
 
     def statistics(self, old: ClassStatistics) -> ClassStatistics:
         """A removed class's residuals stay in the scatter. A merge adds its means' gap to it."""
-        old, nothing = old.placed(len(self.before)), Scatter.of(np.zeros((0, old.means.shape[1])), 0)
+        old, nothing = old.placed(len(self.before)), Scatter.empty(old.means.shape[1])
         ranks, layers = ranks_within_class(self.places, np.arange(len(self.places))), []
         for rank in np.unique(ranks[self.places >= 0]):
             own = (ranks == rank) & (self.places >= 0)

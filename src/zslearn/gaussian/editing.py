@@ -28,7 +28,7 @@ def regrouped(old: Statistics, change: Regrouping) -> Statistics | None:
         _taken(old, kept & (ranks == rank), keys, with_scatter=not rank)
         for rank in np.unique(ranks[kept])
     ]
-    return reduce(add, layers).anonymised() if layers else None
+    return reduce(add, layers) if layers else None
 
 
 def without_rows(old: Statistics | None, task: Task) -> Statistics | None:
@@ -108,7 +108,7 @@ def _taken(old: Statistics, chosen: Array, keys: Array, with_scatter: bool = Tru
         name: ProbedStatistics(
             m.counts[classes],
             m.means[classes],
-            m.scatter if with_scatter else Scatter.of(np.zeros((0, m.scatter.width)), 0),
+            m.scatter if with_scatter else Scatter.empty(m.scatter.width),
             m.lengths[classes],
             m.squares[classes],
             of_first(m.probes),

@@ -1,6 +1,7 @@
 """Which rows were learned, so that copies can be counted and rows forgotten."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -53,6 +54,11 @@ class Fingerprints:
             return np.append(0, differs.cumsum())[np.argsort(order)]
         return np.unique(self.keys.view(np.uint64) ^ self.hashes, return_inverse=True)[1]
 
+    @cached_property
+    def copies(self) -> Array:
+        """The key of each row that repeats an earlier one."""
+        return np.delete(self.keys, np.unique(self.groups(), return_index=True)[1])
+
     def find(self, others: "Fingerprints") -> Array:
         """The position of each of `others`, or -1. No position is given twice."""
         groups = (self + others).groups()
@@ -63,7 +69,7 @@ class Fingerprints:
         return np.array([(free.get(group) or [-1]).pop() for group in theirs.tolist()], np.intp)
 
     def pack(self) -> Arrays:
-        return dict(zip(_KEYS, vars(self).values(), strict=True))
+        return {key: getattr(self, key) for key in _KEYS}
 
     @classmethod
     def unpack(cls, arrays: Arrays) -> "Fingerprints":

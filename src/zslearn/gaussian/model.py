@@ -8,17 +8,20 @@ import numpy as np
 from zslearn.core.classes import ClassTable
 from zslearn.core.types import Array
 from zslearn.fitting.calibration import HeldOutScores, Prior, calibrate, posterior_margin
+from zslearn.fitting.class_statistics import padded
 from zslearn.fitting.covariance import Scatter
 from zslearn.gaussian.cross_validation import FoldScores, cross_validate, make_folds, seen_fold
 from zslearn.gaussian.descriptions import Descriptions
 from zslearn.gaussian.outlook import own_outlook
+from zslearn.gaussian.probes import row_hashes
 from zslearn.gaussian.prototypes import MeanModel, blend
-from zslearn.gaussian.regression import Prediction
+from zslearn.gaussian.regression import KnownPrediction, Prediction
 from zslearn.gaussian.rejection import familiarity
 from zslearn.gaussian.state import GaussianState
+from zslearn.gaussian.validation import PredictedMeans, Validation
 from zslearn.gaussian.variances import VarianceModel
 from zslearn.gaussian.whitening import Columns, Whitened
-from zslearn.model.calibration import Calibration, Outlook
+from zslearn.model.calibration import Calibration
 from zslearn.model.head import Head
 
 _HELD_SHARES = (1 / 16, 1 / 8)
@@ -27,21 +30,28 @@ _MOST_FLOAT32_OFFSET = 1e4  # in spreads; past it float32 would swallow a column
 _COLUMNS_A_DEGREE = 300  # of temperature: wide rows repeat themselves, which sharpens a log-density
 _MARGIN, _MARGIN_SPREAD, _NAMED_MARGIN_SPREAD = 0.5, 2.0, 0.4  # in logits
 _EVEN_CLASSES = 10
+_MANY_CLASSES = 400  # one of them hardly moves what is predicted of the others
 
 
 class GaussianModel:
-    """Of a state that has rows. The classes of every result follow `table`."""
+    """Of a state that has rows. The classes of every result follow `table`.
 
-    def __init__(self, state: GaussianState, table: ClassTable) -> None:
+    Given an `earlier` validation it holds nothing out, and gives only a head and a calibration.
+    """
+
+    def __init__(
+        self, state: GaussianState, table: ClassTable, earlier: Validation | None = None
+    ) -> None:
         assert state.statistics
         statistics, settings = state.statistics.distinct(), state.settings
         self.settings, self.scaling = settings, state.row_scaling
         descriptions = Descriptions(table, statistics.keys, state.views)
         self.columns = Columns(statistics, descriptions, settings)
-        self.space = Whitened.of(self.columns, settings.shrinkage)
+        self.space = Whitened.of(self.columns, settings.shrinkage, earlier.within if earlier else None)
         self._points = descriptions.points(settings.description_scaling, settings.part_weights)
         self._places = np.argsort(descriptions.order)
         self._unseen = len(table) - len(statistics.keys)
+        self._earlier, self._table, self._order = earlier, table, descriptions.order
 
     def head(self) -> Head:
         columns, prototypes, share = (
@@ -62,28 +72,27 @@ class GaussianModel:
         )
         if mixture := self._mean_model.mixture():
             head = head.mixed(mixture.density, columns.name_weights * mixture.names, mixture.offsets)
-        return head.shifted(self._rare_class_offsets).take(self._places)
+        if self._rare_class_offsets(1).any():
+            head = head.shifted(self._rare_class_offsets(self._rare_margin))
+        return head.take(self._places)
 
     def held_out_scores(self) -> HeldOutScores | None:
         return self._held_out if self._folds else None
 
     def calibration(self) -> Calibration:
-        prior = self._prior
-        found = Calibration(prior.margin, prior.temperature)
-        if self._folds:
-            found = calibrate(self._held_out, bool(self._unseen), prior)
         if not self.columns.names:
-            return found
+            return self._calibration
         weights, quantiles = familiarity(self.columns)
         head = replace(Head.linear(weights), scaling=self.scaling).take(self._places)
-        return replace(found, confidence_quantiles=quantiles, familiarity=head)
+        return replace(self._calibration, confidence_quantiles=quantiles, familiarity=head)
 
-    def outlook(self, margin: float) -> Outlook | None:
-        return (
-            own_outlook(self._held_out, margin, self.columns, len(self._places))
-            if self._folds
-            else None
-        )
+    def validation(self, calibrated: bool) -> Validation:
+        if self._earlier:
+            return replace(self._earlier, predicted=self._predicted())
+        calibration, outlook = self._calibration if calibrated else Calibration(), None
+        if self._folds:
+            outlook = own_outlook(self._held_out, calibration.margin, self.columns, len(self._places))
+        return Validation(calibration, outlook, self._rare_margin, self.space.within, self._predicted())
 
     def sample(self, y: Array, rng: np.random.Generator) -> Array:
         """One row for each table row in `y`, in the user's feature space."""
@@ -135,21 +144,34 @@ class GaussianModel:
 
     @cached_property
     def _held_out(self) -> HeldOutScores:
-        return self._held_out_with(self._rare_class_offsets)
+        return self._held_out_with(self._rare_margin)
 
-    def _held_out_with(self, seen_offsets: Array) -> HeldOutScores:
-        return HeldOutScores.join([fold.held_out_scores(seen_offsets) for fold in self._folds])
+    def _held_out_with(self, rare_margin: float) -> HeldOutScores:
+        offsets = self._rare_class_offsets(rare_margin)
+        return HeldOutScores.join([fold.held_out_scores(offsets) for fold in self._folds])
 
     @cached_property
-    def _rare_class_offsets(self) -> Array:
+    def _calibration(self) -> Calibration:
+        if self._earlier:
+            return self._earlier.calibration
+        if not self._folds:
+            return Calibration(self._prior.margin, self._prior.temperature)
+        return calibrate(self._held_out, bool(self._unseen), self._prior)
+
+    def _rare_class_offsets(self, margin: float) -> Array:
         """A class with fewer rows than most is partly unseen, and gets that part of the margin back."""
-        own_weight, offsets = self._mean_model.own_weight, np.zeros(len(self._places), np.float32)
+        own_weight = self._mean_model.own_weight
         shortfall = np.maximum(1 - own_weight / np.median(own_weight), 0)
-        if shortfall.any() and self._folds:
-            for _ in range(2):  # the offsets move the margin in their turn
-                margin = posterior_margin(self._held_out_with(offsets), self._prior)
-                offsets[: len(shortfall)] = shortfall * max(margin, 0)
-        return offsets
+        return padded(shortfall * margin, len(self._places))
+
+    @cached_property
+    def _rare_margin(self) -> float:
+        if self._earlier:
+            return self._earlier.rare_margin
+        margin, rounds = 0.0, 1 + bool(self._rare_class_offsets(1).any())  # offsets move the margin
+        for _ in range(rounds if self._folds else 0):
+            margin = max(posterior_margin(self._held_out_with(margin), self._prior), 0)
+        return margin
 
     def _row_lengths(self) -> Array:
         """What unit scaling took from each class's rows: measured where seen, otherwise predicted."""
@@ -161,4 +183,24 @@ class GaussianModel:
 
     @cached_property
     def _mean_model(self) -> MeanModel:
-        return MeanModel(self.space, self._points, self.settings)
+        return MeanModel(self.space, self._points, self.settings, self._known_prediction)
+
+    @cached_property
+    def _known_prediction(self) -> Prediction | None:
+        predicted = self._earlier and self._earlier.predicted
+        if not predicted or (means := predicted.find(self._hashes)) is None:
+            return None
+        rows = self.space.whitener(self.columns.scaled(means)).astype(np.float32, copy=False)
+        return KnownPrediction(self.space.means, rows)
+
+    @cached_property
+    def _hashes(self) -> Array:
+        return np.asarray(row_hashes(self._table.vectors)[self._order])
+
+    def _predicted(self) -> PredictedMeans | None:
+        if self._earlier and self._known_prediction:
+            return self._earlier.predicted
+        if len(self.columns.counts) < _MANY_CLASSES:
+            return None
+        rows = self.space.whitener.restore(self._mean_model.whitened.without())
+        return PredictedMeans.of(self._hashes, self.columns.unscaled(rows))

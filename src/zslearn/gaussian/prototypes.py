@@ -60,13 +60,15 @@ class Prototypes:
 class MeanModel:
     """The regression of means on descriptions. `own_weight` weighs a seen class's own mean."""
 
-    def __init__(self, space: Whitened, points: Array, settings: Hyperparameters) -> None:
+    def __init__(
+        self, space: Whitened, points: Array, settings: Hyperparameters, known: Prediction | None = None
+    ) -> None:
         self.space, self.settings = space, settings
         counts, means = space.columns.counts, space.means
         # A mean of fewer rows is a noisier target. The kernel's unit is the variance of the means.
         extra = rows_worth(means, space.within, counts) * (1 / counts - 1 / counts.max())
         self.regression = regression(points, settings.gamma, settings.noise + extra)
-        self.whitened = self.prediction(means, space.prior_means)
+        self.whitened = known or self.prediction(means, space.prior_means)
         errors = means - self.whitened.without()[: len(means)]
         unexplained = float(np.vdot(errors, means)) / (float(np.vdot(means, means)) or 1)
         # Names are believed from the start; other descriptions only as far as they show skill.

@@ -1,6 +1,7 @@
 """Gaussian-process regression from descriptions to one row a class, with closed-form hold-outs."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import cholesky, inv, solve_triangular
@@ -28,7 +29,13 @@ def kernel(a: Array, b: Array, gamma: float) -> Array:
 class Regression(ABC):
     """The precision matrix `P = (K + diag(noise))^-1` of the seen classes, which come first."""
 
-    diagonal: Array
+    def __init__(self, points: Array, gamma: float, noise: Array) -> None:
+        self._points, self._gamma, self._noise = points, gamma, noise
+
+    @property
+    @abstractmethod
+    def diagonal(self) -> Array:
+        """Of `P`."""
 
     @abstractmethod
     def times(self, rows: Array) -> Array:
@@ -48,16 +55,14 @@ class Regression(ABC):
 
 
 def regression(points: Array, gamma: float, noise: Array) -> Regression:
-    """`noise` has an entry for each seen class."""
+    """`noise` has an entry for each seen class. Nothing is computed before it is needed."""
     return (_Exact if len(noise) <= LANDMARKS else _Nystrom)(points, gamma, noise + _JITTER)
 
 
 class _Exact(Regression):
-    def __init__(self, points: Array, gamma: float, noise: Array) -> None:
-        covariance = kernel(points, points[: len(noise)], gamma)
-        covariance, self._cross = covariance[: len(noise)] + np.diag(noise), covariance[len(noise) :]
-        self._precision = inv(covariance, overwrite_a=True, check_finite=False)
-        self.diagonal = self._precision.diagonal()
+    @property
+    def diagonal(self) -> Array:
+        return self._precision.diagonal()
 
     def times(self, rows: Array) -> Array:
         return np.asarray(self._precision @ rows)
@@ -66,35 +71,53 @@ class _Exact(Regression):
         return np.asarray(self._precision[:, classes])
 
     def extend(self, coefficients: Array) -> Array:
-        return np.asarray(self._cross @ coefficients)
+        return np.asarray(self._kernel[len(self._noise) :] @ coefficients)
+
+    @cached_property
+    def _kernel(self) -> Array:
+        return kernel(self._points, self._points[: len(self._noise)], self._gamma)
+
+    @cached_property
+    def _precision(self) -> Array:
+        covariance = self._kernel[: len(self._noise)] + np.diag(self._noise)
+        return np.asarray(inv(covariance, overwrite_a=True, check_finite=False))
 
 
 class _Nystrom(Regression):
     """The kernel through the first classes only: `P = diag(1 / noise) - F @ F.T`."""
 
-    def __init__(self, points: Array, gamma: float, noise: Array) -> None:
-        cross = kernel(points, points[:LANDMARKS], gamma)
-        inner = cross[:LANDMARKS] + _JITTER * np.eye(LANDMARKS)
-        features = _divided(cross, cholesky(inner, lower=True))
-        seen = features[: len(noise)]
-        seen /= np.sqrt(noise)[:, None]
-        lower = cholesky(seen.T @ seen + np.eye(LANDMARKS), lower=True)
-        self._unseen = features[len(noise) :] @ lower
-        self._factor = _divided(seen, lower)
-        self._factor /= np.sqrt(noise)[:, None]
-        self._noise = noise[:, None]
-        self.diagonal = 1 / noise - np.vecdot(self._factor, self._factor)
+    @cached_property
+    def diagonal(self) -> Array:
+        factor, _ = self._factors
+        return np.asarray(1 / self._noise - np.vecdot(factor, factor))
 
     def times(self, rows: Array) -> Array:
-        return np.asarray(rows / self._noise - self._factor @ (self._factor.T @ rows))
+        factor, _ = self._factors
+        return np.asarray(rows / self._noise[:, None] - factor @ (factor.T @ rows))
 
     def columns(self, classes: Array) -> Array:
-        columns = -(self._factor @ self._factor[classes].T)
+        factor, _ = self._factors
+        columns = -(factor @ factor[classes].T)
         columns[classes, np.arange(len(classes))] = self.diagonal[classes]
         return np.asarray(columns)
 
     def extend(self, coefficients: Array) -> Array:
-        return np.asarray(self._unseen @ (self._factor.T @ (coefficients * self._noise)))
+        factor, unseen = self._factors
+        return np.asarray(unseen @ (factor.T @ (coefficients * self._noise[:, None])))
+
+    @cached_property
+    def _factors(self) -> tuple[Array, Array]:
+        """`F`, and its like for the unseen classes."""
+        cross = kernel(self._points, self._points[:LANDMARKS], self._gamma)
+        inner, spread = cross[:LANDMARKS] + _JITTER * np.eye(LANDMARKS), np.sqrt(self._noise)[:, None]
+        features = _divided(cross, cholesky(inner, lower=True))
+        seen = features[: len(spread)]
+        seen /= spread
+        lower = cholesky(seen.T @ seen + np.eye(LANDMARKS), lower=True)
+        unseen = features[len(spread) :] @ lower
+        factor = _divided(seen, lower)
+        factor /= spread
+        return factor, unseen
 
 
 def _divided(rows: Array, lower: Array) -> Array:
@@ -115,6 +138,13 @@ class Prediction:
 
     def without(self, held: Array = NO_CLASSES) -> Array:
         """A row for every class, predicted from neither its own target nor those of `held`."""
+        return self._without(held) if len(held) else self._rows.copy()
+
+    @cached_property
+    def _rows(self) -> Array:
+        return self._without(NO_CLASSES)
+
+    def _without(self, held: Array) -> Array:
         columns = self._regression.columns(held)
         block = np.linalg.inv(columns[held])
         held_errors = block @ self._coefficients[held]
@@ -127,3 +157,10 @@ class Prediction:
         if self._prior is not None:
             unseen += self._prior[len(errors) :]
         return np.concatenate([self.targets - errors, unseen], dtype=np.float32)
+
+
+class KnownPrediction(Prediction):
+    """`rows` that were predicted from slightly older `targets`. No class can be held out of them."""
+
+    def __init__(self, targets: Array, rows: Array) -> None:
+        self.targets, self._rows = targets, rows

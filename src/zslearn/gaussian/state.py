@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from zslearn.core.types import Json
 from zslearn.fitting.task import Learned
 from zslearn.fitting.views import View
+from zslearn.gaussian.baseline import Baseline
 from zslearn.gaussian.finetuned import Finetuning
 from zslearn.gaussian.settings import Hyperparameters
 from zslearn.gaussian.statistics import Statistics, row_scaling
@@ -16,13 +17,14 @@ _SEQUENCES = ("part_weights", "view_weights")
 
 @dataclass(frozen=True, eq=False)
 class GaussianState:
-    """There are no `statistics` before the first example."""
+    """There are no `statistics` before the first example. With no `baseline`, any change retunes."""
 
     statistics: Statistics | None
     settings: Hyperparameters
     views: tuple[View, ...]
     pile: Correction | None = None
     finetuning: Finetuning | None = None
+    baseline: Baseline | None = None
 
     @property
     def frozen(self) -> "GaussianState":
@@ -47,6 +49,7 @@ class GaussianState:
         arrays = self.statistics.pack() if self.statistics else {}
         learned = Learned(arrays, {"chosen": self.chosen, "views": views})
         learned = learned.updated(finetuning=self.finetuning and self.finetuning.to_json())
+        learned = learned.holding("baseline", self.baseline.pack()) if self.baseline else learned
         return learned.holding("pile", self.pile.pack()) if self.pile else learned
 
     @classmethod
@@ -66,4 +69,5 @@ class GaussianState:
             tuple(views),
             pile,
             Finetuning.from_json(learned.notes.get("finetuning")),
+            Baseline.unpack(learned.inner("baseline")) if "baseline" in learned.notes else None,
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import lru_cache, partial
 from hashlib import blake2b
 
 import numpy as np
@@ -11,6 +11,7 @@ from zslearn.core.arrays import nest, section
 from zslearn.core.threads import in_threads, is_small
 from zslearn.core.types import Array, Arrays
 from zslearn.fitting.class_statistics import ClassStatistics, rows_by_class
+from zslearn.fitting.covariance import Scatter
 from zslearn.fitting.views import View
 from zslearn.gaussian.fingerprints import Fingerprints
 from zslearn.gaussian.probes import probe_shape, probe_weights
@@ -32,6 +33,11 @@ def row_scaling(name: str, views: Sequence[View]) -> RowScaling:
 
 def class_keys(names: Iterable[str]) -> Array:
     """A hash of each name. Statistics list classes by key, whatever order they arrived in."""
+    return _keys(tuple(names))
+
+
+@lru_cache(4)
+def _keys(names: tuple[str, ...]) -> Array:
     digests = (blake2b(name.encode(errors="surrogatepass"), digest_size=8).digest() for name in names)
     return np.frombuffer(b"".join(digests), "<i8")
 
@@ -117,12 +123,12 @@ class Statistics:
         }
         return Statistics(keys, counts, weight_sums, moments, self.fingerprints + other.fingerprints)
 
-    @cached_property
+    @property
     def repeats(self) -> Array:
         """How many rows of each class are copies of another of its rows."""
-        _, firsts = np.unique(self.fingerprints.groups(), return_index=True)
-        copies = np.searchsorted(self.keys, np.delete(self.fingerprints.keys, firsts))
-        return np.bincount(copies, minlength=len(self.keys))
+        return np.bincount(
+            np.searchsorted(self.keys, self.fingerprints.copies), minlength=len(self.keys)
+        )
 
     def distinct(self) -> "Statistics":
         """Copies still weigh in means and covariances, but are no longer counted. Not for adding."""
@@ -222,17 +228,35 @@ def _probed(
 def _merged(
     sides: list[tuple[Statistics, Array]], name: str, counts: Array, each: int
 ) -> ProbedStatistics:
-    first, second = (side.moments[name].placed(len(counts), places) for side, places in sides)
-    total, (both, between) = first + second, first.between(second)
-    lengths, squares = np.zeros(len(counts)), np.zeros(total.means.shape, np.float32)
-    squares[both] = between**2
-    probed = probe_shape(len(counts))[0]
-    probes = np.zeros((probed, each, total.means.shape[1]), np.float32)
-    for side, places in sides:
-        moments, kept = side.moments[name], places[places < probed]
-        lengths[places] += moments.lengths
-        squares[places] += moments.squares
-        moved = (moments.means[: len(kept)] - total.means[kept]).astype(np.float32)
-        totals = side.weight_sums[: len(kept), 0, :each, None].astype(np.float32)
-        probes[kept] += moments.probes[: len(kept), :each] + totals * moved[:, None]
-    return _extended(total, lengths, squares, probes)
+    """Only the classes of the second side are worked on, so that a few more rows cost little."""
+    (first, kept), (second, places) = sides
+    old, new, probed = first.moments[name], second.moments[name], probe_shape(len(counts))[0]
+    means, lengths, squares = (
+        _spread(own, kept, len(counts)) for own in (old.means, old.lengths, old.squares)
+    )
+    probes = _spread(old.probes[:, :each], kept, probed)
+    earlier = ClassStatistics(
+        counts[places] - second.counts, means[places], Scatter.empty(old.scatter.width)
+    )
+    touched, (both, between) = earlier + new, earlier.between(new)
+    means[places] = touched.means
+    lengths[places] += new.lengths
+    squares[places] += new.squares
+    squares[places[both]] += between**2
+    own = places[places < probed]
+    totals = _spread(first.weight_sums[:, 0, :each], kept, probed)[own], second.weight_sums[:, 0, :each]
+    probes[own] += new.probes[: len(own), :each]
+    for side, total in zip((earlier, new), totals, strict=True):
+        moved = (side.means[: len(own)] - touched.means[: len(own)]).astype(np.float32)
+        probes[own] += total[: len(own), :, None].astype(np.float32) * moved[:, None]
+    return ProbedStatistics(counts, means, old.scatter + touched.scatter, lengths, squares, probes)
+
+
+def _spread(by_class: Array, places: Array, classes: int) -> Array:
+    """A copy among more classes, of which the first `classes` are kept."""
+    places = places[places < classes]
+    if len(places) == classes:
+        return by_class[:classes].copy()
+    spread = np.zeros((classes, *by_class.shape[1:]), by_class.dtype)
+    spread[places] = by_class[: len(places)]
+    return spread

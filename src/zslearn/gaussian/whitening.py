@@ -43,12 +43,10 @@ class Columns:
         for view, share in zip(descriptions.views, weights / weights.sum(), strict=True):
             found = np.sum(total[view.columns] / self.spread[view.columns] ** 2) or 1
             self.spread[view.columns] *= np.sqrt(found / (share * width)) if share else np.inf
-        scale = (1 / self.spread).astype(np.float32)
-        self.means = (moments.means - self.centre).astype(np.float32) * scale
-        self.squares = moments.squares * scale * scale
+        self._scale = scale = (1 / self.spread).astype(np.float32)
+        self.means = self.scaled(moments.means)
         self.scatter = moments.scatter.rescaled(self.spread)
-        self.plain_draws = statistics.draws(settings.scaling)
-        self.draws = self.plain_draws * scale
+        self._statistics, self._scaling = statistics, settings.scaling
         degrees, measured = self.scatter.degrees, float(self.scatter.variances.mean())
         self.within = (degrees * measured + _PRIOR_DEGREES * _PRIOR_WITHIN) / (degrees + _PRIOR_DEGREES)
 
@@ -60,6 +58,25 @@ class Columns:
             variance = float((total * scale**2)[self.names.view.columns].sum())
             for part in self.prior_means:
                 part *= (variance / (total_variance(part) or 1)) ** 0.5
+
+    def scaled(self, rows: Array) -> Array:
+        scaled = np.subtract(rows, self.centre, out=np.empty(rows.shape, np.float32))
+        return np.asarray(np.multiply(scaled, self._scale, out=scaled))
+
+    def unscaled(self, rows: Array) -> Array:
+        return np.asarray(rows * np.nan_to_num(self.spread, posinf=0) + self.centre)
+
+    @cached_property
+    def squares(self) -> Array:
+        return np.asarray(self.moments.squares * self._scale * self._scale)
+
+    @cached_property
+    def plain_draws(self) -> Array:
+        return self._statistics.draws(self._scaling)
+
+    @cached_property
+    def draws(self) -> Array:
+        return np.asarray(self.plain_draws * self._scale)
 
     def whitener(self, shrinkage: float) -> Whitener:
         """Few rows are shrunk further than `shrinkage`."""
@@ -124,7 +141,8 @@ class Whitened:
     """`means`, `prior_means` and `draws` of `columns`, whitened.
 
     Each draw is whitened as if the scatter had never held it, and so behaves like a new row's
-    residual. `lengths` are the draws' squared lengths in that same sense.
+    residual. `lengths` are the draws' squared lengths in that same sense, and `within` is what to
+    expect of a new row's: zero if no class has two rows.
     """
 
     columns: Columns
@@ -133,29 +151,28 @@ class Whitened:
     prior_means: list[Array]
     draws: Array
     lengths: Array
+    within: float
 
     @classmethod
-    def of(cls, columns: Columns, shrinkage: float) -> "Whitened":
+    def of(cls, columns: Columns, shrinkage: float, within: float | None = None) -> "Whitened":
+        """Given `within` it leaves the draws out, and serves for a head alone."""
         whitener = columns.whitener(shrinkage)
 
         def whitened(rows: Array) -> Array:
             flat = whitener(rows.reshape(-1, rows.shape[-1]))
             return flat.astype(np.float32, copy=False).reshape(rows.shape)
 
+        means, priors = whitened(columns.means), [whitened(prior) for prior in columns.prior_means]
+        if within is not None:
+            return cls(columns, whitener, means, priors, np.empty(0), np.empty(0), within)
         draws = whitened(columns.draws)
         lengths = np.vecdot(draws, draws)
         # Sherman-Morrison, for taking the draw's own outer product out of the scatter.
         gain = 1 / (1 - np.minimum(whitener.row_weight * lengths, _MOST_LEVERAGE))
-        priors = [whitened(prior) for prior in columns.prior_means]
-        return cls(
-            columns, whitener, whitened(columns.means), priors, draws * gain[..., None], lengths * gain
-        )
-
-    @property
-    def within(self) -> float:
-        """The expected squared length of a new row's residual; zero if no class has two rows."""
-        degrees = np.minimum(self.columns.counts[: len(self.lengths)] - 1, self.lengths.shape[1])
-        return float(self.lengths.mean(1) @ degrees / max(degrees.sum(), 1))
+        lengths *= gain
+        degrees = np.minimum(columns.counts[: len(lengths)] - 1, lengths.shape[1])
+        within = float(lengths.mean(1) @ degrees / max(degrees.sum(), 1))
+        return cls(columns, whitener, means, priors, draws * gain[..., None], lengths, within)
 
     def narrowed(self) -> "Whitened":
         """Only the span of the means and prior means, in which every prototype lies."""

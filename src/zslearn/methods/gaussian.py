@@ -18,7 +18,7 @@ from zslearn.core.threads import is_small, one_blas_thread
 from zslearn.core.types import Array
 from zslearn.data.descriptions import NAME_PART
 from zslearn.encoders.inputs import Found
-from zslearn.estimators.base import ZeroShotClassifier
+from zslearn.estimators.base import Built, ZeroShotClassifier
 from zslearn.estimators.finetuning import distinct_texts, frozen_with_texts, with_view
 from zslearn.estimators.settings import Positive, Share, Weight
 from zslearn.estimators.state import Fit
@@ -28,6 +28,7 @@ from zslearn.fitting.class_statistics import padded
 from zslearn.fitting.regrouping import Regrouping
 from zslearn.fitting.task import Learned, Task
 from zslearn.fitting.views import View
+from zslearn.gaussian.baseline import SMALL_CHANGE, Baseline
 from zslearn.gaussian.editing import regrouped, without_rows
 from zslearn.gaussian.gathering import gather
 from zslearn.gaussian.model import GaussianModel
@@ -37,7 +38,8 @@ from zslearn.gaussian.state import GaussianState
 from zslearn.gaussian.statistics import SCALINGS, Statistics, class_keys, row_scaling
 from zslearn.gaussian.tuning import tune
 from zslearn.gaussian.unlabelled.learning import checked_shares, learn_pile
-from zslearn.model.calibration import Calibration, Outlook
+from zslearn.gaussian.validation import Validation
+from zslearn.model.calibration import Calibration
 from zslearn.model.head import Head
 
 Auto: TypeAlias = Literal["auto"]
@@ -143,69 +145,109 @@ class Gaussian(ZeroShotClassifier):
         statistics = earlier = state.statistics
         if len(task.y):
             statistics = gather(task, self._scalings(state, task))
-            statistics = (earlier + statistics if earlier else statistics).anonymised()
+            statistics = earlier + statistics if earlier else statistics
             repeats = statistics.repeats.sum() - (earlier.repeats.sum() if earlier else 0)
             if repeats and not task.is_trial:
                 warn(f"{repeats:,} of the examples repeat others, and add no certainty.")
-        state = self._retuned(state, statistics, task.table)
-        return state if task.unlabelled is None else self._with_pile(state, task, task.unlabelled)
+        if task.unlabelled is None:
+            return self._changed(state, statistics, task.table)
+        return self._with_pile(self._retuned(state, statistics, task.table), task, task.unlabelled)
 
     def _with_pile(self, state: GaussianState, task: Task, pile: Array) -> GaussianState:
         shares = checked_shares(self.class_shares, task.table)
-        head, calibration, _ = self._from_labels(state, task.table, task.counts, calibrate=True)
+        head, calibration, validations = self._from_labels(state, task.table, task.counts, True)
         if head.scaling != state.row_scaling:
             raise InputError(
                 "To learn from unlabelled rows before any example, leave scaling at 'auto'."
             )
         found = learn_pile(pile, head, calibration, state, task.table, shares)
-        return replace(state, pile=state.pile.followed_by(found) if state.pile else found)
+        baseline = replace(Baseline.of(task.table, task.counts), validations=validations)
+        found = state.pile.followed_by(found) if state.pile else found
+        return replace(state, pile=found, baseline=baseline if validations else None)
 
     def _regroup(self, state: GaussianState, change: Regrouping) -> GaussianState:
         state = replace(state, pile=state.pile and state.pile.regrouped(change))
-        return self._retuned(
-            state, state.statistics and regrouped(state.statistics, change), change.after
-        )
+        statistics = state.statistics and regrouped(state.statistics, change)
+        if state.baseline and change.only_renames:
+            return replace(state, statistics=statistics)
+        return self._changed(state, statistics, change.after)
 
     def _forget(self, state: GaussianState, task: Task) -> GaussianState:
         statistics = without_rows(state.statistics, task)
         if state.pile:
             warn("The forgotten rows shaped what the unlabelled ones taught, so learn those again.")
-        return self._retuned(replace(state, pile=None), statistics, task.table)
+            state = replace(state, pile=None, baseline=None)
+        return self._changed(state, statistics, task.table)
+
+    def _changed(
+        self, state: GaussianState, statistics: Statistics | None, table: ClassTable
+    ) -> GaussianState:
+        """The state with other statistics. If it keeps a baseline, `_built` says when to retune."""
+        old, baseline = state.statistics, state.baseline
+        if baseline and old and statistics and old.moments.keys() == statistics.moments.keys():
+            return replace(state, statistics=statistics, baseline=baseline.after(old, statistics))
+        return self._retuned(state, statistics, table)
+
+    def _with_new_settings(self, state: GaussianState | None) -> GaussianState | None:
+        return state and replace(state, baseline=None)
 
     def _retuned(
         self, state: GaussianState, statistics: Statistics | None, table: ClassTable
     ) -> GaussianState:
-        frozen = replace(state, statistics=statistics).frozen
+        state = replace(state, statistics=statistics and statistics.anonymised(), baseline=None)
+        frozen = state.frozen
         settings = tune(
             frozen.statistics, table, frozen.views, **self._fixed_settings(table, frozen.views)
         )
         settings = state.finetuning.settings(settings) if state.finetuning else settings
-        return replace(state, statistics=statistics, settings=settings)
+        return replace(state, settings=settings)
 
-    def _calibrated(
-        self, state: GaussianState, table: ClassTable, counts: Array
-    ) -> tuple[Head, Calibration, Outlook | None]:
-        head, calibration, outlook = self._from_labels(
-            state, table, counts, self.calibrate or bool(state.pile)
+    def _is_settled(self, state: GaussianState, table: ClassTable, counts: Array) -> bool:
+        if not (old := state.baseline):
+            return True
+        now = Baseline.of(table, counts)
+        return not (old.needs_tuning(now, 0) or old.needs_validation(now, 0))
+
+    def _built(self, state: GaussianState, table: ClassTable, counts: Array, settle: bool) -> Built:
+        baseline, tolerance = Baseline.of(table, counts), 0 if settle else SMALL_CHANGE
+        if old := state.baseline:
+            if old.needs_tuning(baseline, tolerance):
+                state = self._retuned(state, state.statistics, table)
+            elif old.needs_validation(baseline, tolerance):
+                baseline = replace(old, unseen=baseline.unseen, validations=())
+            else:
+                baseline = old
+        head, calibration, validations = self._from_labels(
+            state, table, counts, self.calibrate or bool(state.pile), *baseline.validations
         )
         if state.pile:
             head, calibration = state.pile.applied(head, calibration, counts)
-        return head, calibration, outlook
+        if not validations:
+            return Built(state, head, calibration, None)
+        state = replace(state, baseline=replace(baseline, validations=validations))
+        return Built(state, head, calibration, validations[0].outlook)
 
     def _from_labels(
-        self, state: GaussianState, table: ClassTable, counts: Array, calibrate: bool
-    ) -> tuple[Head, Calibration, Outlook | None]:
+        self,
+        state: GaussianState,
+        table: ClassTable,
+        counts: Array,
+        calibrate: bool,
+        earlier: Validation | None = None,
+        earlier_finetuned: Validation | None = None,
+    ) -> tuple[Head, Calibration, tuple[Validation, ...]]:
         if not state.statistics:
-            return self._head(state, table, counts), Calibration(), None
-        if state.finetuning:
-            frozen, calibration, outlook = self._from_labels(state.frozen, table, counts, calibrate)
-            head = self._head(state, table, counts)
-            if calibrate:
-                calibration = state.finetuning.calibration(calibration, frozen, head, counts)
-            return head, calibration, outlook
-        with _model(state, table) as model:
+            return self._head(state, table, counts), Calibration(), ()
+        with _model(state.frozen, table, earlier) as model:
+            frozen, validation = model.head(), model.validation(calibrate)
             calibration = model.calibration() if calibrate else Calibration()
-            return model.head(), calibration, model.outlook(calibration.margin)
+        if not state.finetuning:
+            return frozen, calibration, (validation,)
+        with _model(state, table, earlier_finetuned) as model:
+            head, finetuned = model.head(), model.validation(calibrated=False)
+        if calibrate:
+            calibration = state.finetuning.calibration(calibration, frozen, head, counts)
+        return head, calibration, (validation, finetuned)
 
     def _head(self, state: GaussianState, table: ClassTable, counts: Array) -> Head:
         if not state.statistics and (names := Names.of(table, np.arange(len(table)), state.views)):
@@ -229,6 +271,7 @@ class Gaussian(ZeroShotClassifier):
     @property
     def means_(self) -> Array:
         """The mean of each class's scaled training rows; NaN for a class with none."""
+        self._settle()
         means = np.full((len(self.classes_), self.n_features_in_), np.nan)
         if statistics := self._state.statistics:
             places = np.searchsorted(
@@ -240,6 +283,7 @@ class Gaussian(ZeroShotClassifier):
     @property
     def covariance_(self) -> Array:
         """The pooled within-class covariance of the scaled training rows, before shrinkage."""
+        self._settle()
         if not (statistics := self._state.statistics):
             return np.zeros((self.n_features_in_, self.n_features_in_))
         scatter = statistics.moments[self._state.settings.scaling].scatter
@@ -305,10 +349,12 @@ def _checked_weights(name: str, weights: list[Any], count: int, what: str) -> tu
 
 
 @contextmanager
-def _model(state: GaussianState, table: ClassTable) -> Iterator[GaussianModel]:
+def _model(
+    state: GaussianState, table: ClassTable, earlier: Validation | None = None
+) -> Iterator[GaussianModel]:
     if not state.statistics:
         raise InputError("This model knows only its classes' names. Teach it some examples first.")
     width = state.views[-1].stop
     require_room(len(table), width)
     with one_blas_thread(is_small(len(state.statistics.keys), width)):
-        yield GaussianModel(state, table)
+        yield GaussianModel(state, table, earlier)

@@ -112,8 +112,9 @@ class Head:
     def take(self, classes: Array) -> "Head":
         """The head that scores only these classes, in this order."""
         *earlier, (weight, bias) = self.layers
-        squares = None if self.squares is None else self.squares[:, classes]
-        return replace(self, layers=(*earlier, (weight[:, classes], bias[classes])), squares=squares)
+        squares = None if self.squares is None else self.squares.take(classes, axis=1)
+        layer = weight.take(classes, axis=1), bias[classes]
+        return replace(self, layers=(*earlier, layer), squares=squares)
 
     def mixed(self, factor: float, weight: Array, bias: Array) -> "Head":
         """This one-layer head times `factor`, plus `scaled rows @ weight + bias`."""

@@ -12,7 +12,7 @@ from zslearn.data.classes import find_classes
 from zslearn.data.encoding import encode_task
 from zslearn.encoders.inputs import Encoder, Unencoded
 from zslearn.server.labelling.classes import as_classes
-from zslearn.server.labelling.findings import QUICK_ROWS, REVIEW_ROWS, Findings, Review, find, review
+from zslearn.server.labelling.findings import REVIEW_ROWS, Findings, Review, find, review
 from zslearn.server.labelling.ledger import Entries, Ledger
 from zslearn.server.labelling.pile import Pile
 from zslearn.server.labelling.vectors import Vectors
@@ -122,10 +122,7 @@ class Learner:
             job.run(self._ledger.entries, len(self.vectors.items))
 
     def _find(self, entries: Entries) -> None:
-        # Suggestions from the first few inputs give way to those from a fair sample.
-        stand = len(self.findings.guesses) >= min(len(self.vectors.items), QUICK_ROWS)
-        earlier = self.findings.suggestions if stand else []
-        self.findings = find(entries, self.vectors, self.skipped, self.review, earlier)
+        self.findings = find(entries, self.vectors, self.skipped, self.review, self.findings)
 
     def _review(self, entries: Entries) -> None:
         self.review = review(entries, self.vectors, REVIEW_ROWS if self._out else 0)

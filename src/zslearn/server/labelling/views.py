@@ -50,7 +50,7 @@ class Views:
             "unreadable": len(vectors.unreadable),
             "reasons": list(vectors.unreadable.copy().values())[:_MOST_REASONS],
             "problem": self.learner.problem,
-            "accuracy": findings.accuracy,
+            "accuracy": findings.guesser and findings.guesser.accuracy,
             "classes": [
                 {"name": n, "description": text, "labelled": counts[n], "share": findings.shares.get(n)}
                 for n, text in entries.classes.items()
