@@ -46,6 +46,24 @@ def test_an_encoders_rounding_hides_no_row_and_all_can_be_forgotten():
     assert_alike(model.forget(again, y), zs.Gaussian(table, shared_space=True).fit(), X)
 
 
+@pytest.mark.parametrize(("rows", "offset"), [(12, 0), (90, 0), (90, 30)])
+def test_a_row_as_another_machine_encodes_it_is_forgotten_but_no_other_row(rows, offset):
+    rng, y = np.random.default_rng(0), np.arange(rows) % 3
+    table = zs.ClassTable(range(4), rng.normal(size=(4, 128)))
+    X, others = offset + table.vectors[y] + rng.normal(size=(2, rows, 128))
+    again = X + 0.08 * 2**0.5 * rng.normal(size=X.shape)  # 8% of a row's length, with no offset
+    model, fresh = (zs.Gaussian(table, shared_space=True, shrinkage=0.01) for _ in range(2))
+    found, expected = model.fit(X, y).forget(again[:5], y[:5]), fresh.fit(X[5:], y[5:])
+    np.testing.assert_allclose(found.means_[:3], expected.means_[:3], atol=0.02)
+    assert np.linalg.eigvalsh(found.covariance_)[0] > -1e-7
+    assert not model.forget(again, y).counts_.any()
+    for row in range(rows):
+        with pytest.raises(zs.InputError, match="cannot be forgotten"):
+            model.forget(others[[row]], y[[row]])
+    with pytest.raises(zs.InputError, match="Row 1 cannot be forgotten"):
+        found.forget(again[:1], y[:1])
+
+
 def test_merging_and_renaming_end_where_a_fit_on_the_new_labels_ends():
     data = make_dataset(seen=10, unseen=3, rows=5, noise=2)
     mapping = {"class 001": "class 002", "class 004": "other", "class 011": "class 005"}

@@ -69,10 +69,10 @@ class Scatter:
             return Scatter(_plus_products(square.values, factor.values, 1), degrees)
         return Scatter(self.values + other.values, degrees)
 
-    def __sub__(self, other: "Scatter") -> "Scatter":
-        """`other` must be a part of this one. Directions that only it had are erased."""
+    def without(self, other: "Scatter", exact: bool = True) -> "Scatter":
+        """`other` is a part of this one, or unless `exact` near one. Its own directions are erased."""
         degrees = self.degrees - other.degrees
-        if 2 * degrees >= self.width and 2 * other._trace < self._trace:
+        if exact and 2 * degrees >= self.width and 2 * other._trace < self._trace:
             if other.is_factor:
                 return Scatter(_plus_products(self.dense, other.values, -1), degrees)
             return Scatter(self.dense - other.dense, degrees)

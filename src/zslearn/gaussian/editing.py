@@ -37,7 +37,7 @@ def without_rows(old: Statistics | None, task: Task) -> Statistics | None:
         return old
     X, keys = np.asarray(task.X), class_keys(task.table.names)[task.y]
     known = old.fingerprints if old else Fingerprints()
-    positions = known.find(Fingerprints.of(X, keys, task.views[0].encoded))
+    positions = known.find(given := Fingerprints.of(X, keys, task.views[0].encoded))
     if not old or (positions < 0).any():
         row = int(positions.argmin())
         raise InputError(
@@ -60,7 +60,10 @@ def without_rows(old: Statistics | None, task: Task) -> Statistics | None:
     gone_sums = gone.weight_sums[: len(first), :, : weight_sums.shape[2]]
     weight_sums[first] -= gone_sums
     totals = weight_sums[first, 0], gone_sums[:, 0]
-    moments = {name: _less(old.moments[name], gone.moments[name], places, *totals) for name in scalings}
+    exact = given.are_copies_of(gone.fingerprints)
+    moments = {
+        name: _less(old.moments[name], gone.moments[name], places, *totals, exact) for name in scalings
+    }
     rest = known.take(np.delete(np.arange(len(known.keys)), positions))
     return _taken(Statistics(old.keys, counts, weight_sums, moments, rest), counts > 0, old.keys)
 
@@ -71,6 +74,7 @@ def _less(
     places: Array,
     kept_totals: Array,
     gone_totals: Array,
+    exact: bool,
 ) -> ProbedStatistics:
     """The inverse of adding `gone`, whose classes are at `places`. The totals are of probe weights."""
     counts, means, lengths, squares, probes = (
@@ -91,7 +95,9 @@ def _less(
         + kept_totals[..., None] * shifts[:probed, None]
     )
     probes *= (counts[: len(probes)] > 1)[:, None, None]
-    scatter = whole.scatter - (gone.scatter + Scatter.of(between, int(np.count_nonzero(left))))
+    scatter = whole.scatter.without(
+        gone.scatter + Scatter.of(between, int(np.count_nonzero(left))), exact
+    )
     return ProbedStatistics(counts, means, scatter, lengths, squares, probes)
 
 

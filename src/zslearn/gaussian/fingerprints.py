@@ -8,9 +8,13 @@ import numpy as np
 from zslearn.core.types import Array, Arrays
 from zslearn.gaussian.probes import probe_weights, row_hashes
 from zslearn.model.head import row_lengths
+from zslearn.model.sampling import evenly_spaced
 
-_SKETCH_WIDTH = 4
+_SKETCH_WIDTH = 16
 _TOLERANCE = 1e-3
+# Machines encode one input up to 8% of its length apart, and a sketch may overstate that.
+_FARTHEST = 0.14
+_SHARE_OF_USUAL_DISTANCE, _COMPARED_ROWS = 1 / 3, 100
 _KEYS = ("keys", "hashes", "sketches", "weighted")
 
 
@@ -60,13 +64,41 @@ class Fingerprints:
         return np.delete(self.keys, np.unique(self.groups(), return_index=True)[1])
 
     def find(self, others: "Fingerprints") -> Array:
-        """The position of each of `others`, or -1. No position is given twice."""
+        """The position of each of `others`, or -1. No position is given twice.
+
+        A row with no copy here takes the nearest of its class, if another machine may have made that.
+        """
         groups = (self + others).groups()
         ours, theirs = groups[: len(self.keys)], groups[len(self.keys) :]
         free: dict[int, list[int]] = {}
         for position in np.flatnonzero(np.isin(ours, theirs)).tolist():
             free.setdefault(int(ours[position]), []).append(position)
-        return np.array([(free.get(group) or [-1]).pop() for group in theirs.tolist()], np.intp)
+        positions = np.array([(free.get(group) or [-1]).pop() for group in theirs.tolist()], np.intp)
+        if self.sketches.size and self.sketches.shape[1] == others.sketches.shape[1]:
+            for row in np.flatnonzero(positions < 0):
+                candidates = np.setdiff1d(np.flatnonzero(self.keys == others.keys[row]), positions)
+                positions[row] = self._nearest(others.sketches[row], candidates)
+        return positions
+
+    def are_copies_of(self, others: "Fingerprints") -> bool:
+        """Row for row, of rows that `find` has paired."""
+        width = min(self.sketches.shape[1], others.sketches.shape[1])
+        return np.allclose(
+            self.sketches[:, :width], others.sketches[:, :width], rtol=0, atol=_TOLERANCE
+        )
+
+    def _nearest(self, sketch: Array, candidates: Array) -> int:
+        def distances(rows: Array) -> Array:
+            """In lengths of a row: a projection's weights have a variance of a third."""
+            return np.sqrt(3 * np.square(self.sketches[rows] - sketch).mean(1))
+
+        if not len(candidates):
+            return -1
+        best, farthest = candidates[[distances(candidates).argmin()]], _FARTHEST
+        # Where all rows lie close together, nearness proves less.
+        if len(rest := np.setdiff1d(evenly_spaced(np.arange(len(self.keys)), _COMPARED_ROWS), best)):
+            farthest = min(farthest, _SHARE_OF_USUAL_DISTANCE * float(np.median(distances(rest))))
+        return int(best[0]) if distances(best)[0] <= farthest else -1
 
     def pack(self) -> Arrays:
         return {key: getattr(self, key) for key in _KEYS}
