@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from clusters import two_workers
 from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -24,14 +25,5 @@ def own_cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def cluster(tmp_path):
-    """Two Dask workers, on loopback only."""
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        local_directory=tmp_path / "dask",
-    ) as running:
+    with two_workers(tmp_path) as running:
         yield running

@@ -1,11 +1,12 @@
 from .core.classes import ClassTable as ClassTable
+from .core.cluster import on_cluster as on_cluster
 from .core.dataset import Dataset as Dataset
 from .core.dataset import Examples as Examples
 from .core.errors import InputError as InputError
 from .core.errors import ZslearnWarning as ZslearnWarning
 from .data.checks import check_dataset as check_dataset
 from .data.classes import read_classes as read_classes
-from .data.cluster import dask_shards as dask_shards
+from .data.cluster_shards import dask_shards as dask_shards
 from .data.datasets import read_dataset as read_dataset
 from .data.examples import read_examples as read_examples
 from .data.splits import draw_shots as draw_shots

@@ -10,6 +10,7 @@ import click
 
 from zslearn.cli.answering import Request, answer, answer_options
 from zslearn.cli.inputs import PATH, echo_account, read_task, reading_options
+from zslearn.cli.options import scheduler_option
 from zslearn.cli.outputs import echo_model
 from zslearn.cli.settings import finetune_option
 from zslearn.cli.sources import Source, find_sources
@@ -27,6 +28,7 @@ from zslearn.encoders.inputs import Found, Unencoded
 @finetune_option
 @reading_options
 @answer_options
+@scheduler_option
 def command(
     inputs: tuple[Path, ...],
     texts: tuple[str, ...],

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from zslearn.cli.inputs import PATH, example_options, keep_texts_option
+from zslearn.cli.options import scheduler_option
 from zslearn.cli.outputs import require_output
 from zslearn.cli.terminal import echo_facts
 from zslearn.data.examples import read_examples
@@ -18,6 +19,7 @@ from zslearn.data.vectors import require_npz, write_examples
 @click.option("--encoder", help="A hub name or a folder.")
 @keep_texts_option
 @example_options
+@scheduler_option
 def command(inputs: tuple[Path, ...], out: Path, keep_texts: bool, **reading: Any) -> None:
     """Turn images or texts into feature vectors.
 

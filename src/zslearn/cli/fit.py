@@ -9,6 +9,7 @@ import numpy as np
 
 from zslearn.catalog import DEFAULT_METHOD
 from zslearn.cli.inputs import PATH, echo_account, read_task, reading_options, unlabelled_option
+from zslearn.cli.options import scheduler_option
 from zslearn.cli.outputs import OutputFile, echo_saved, model_facts, require_model_output
 from zslearn.cli.settings import finetune_option, read_settings, settings_options
 from zslearn.cli.terminal import echo_facts
@@ -43,6 +44,7 @@ from zslearn.model.multi_label import SEPARATOR
     "--seed", type=click.IntRange(0, 2**32 - 1), help="Seeds --shots and training. [default: 0]"
 )
 @settings_options
+@scheduler_option
 def command(
     data: tuple[Path, ...],
     classes: Path | None,

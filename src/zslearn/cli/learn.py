@@ -14,6 +14,7 @@ from zslearn.cli.inputs import (
     unlabelled_option,
 )
 from zslearn.cli.model_inputs import chosen_encoder, encoder_option, require_encoder
+from zslearn.cli.options import scheduler_option
 from zslearn.cli.outputs import echo_saved, require_model_output
 from zslearn.cli.terminal import echo_facts
 from zslearn.core.classes import ClassTable
@@ -39,6 +40,7 @@ _MOST_NAMES = 60
 @click.option("--description-encoder", help="Likewise, for the encoder of the class descriptions.")
 @name_column_option
 @example_options
+@scheduler_option
 def command(
     model_file: Path,
     data: tuple[Path, ...],

@@ -8,6 +8,7 @@ import click
 from zslearn.cli.answering import Request, answer, answer_options
 from zslearn.cli.inputs import PATH, column_options
 from zslearn.cli.model_inputs import chosen_encoder, encoder_option
+from zslearn.cli.options import scheduler_option
 from zslearn.cli.sources import find_sources
 from zslearn.data.layout import Layout
 from zslearn.model.file import load_predictor
@@ -21,6 +22,7 @@ from zslearn.model.file import load_predictor
 @click.option("--cache", is_flag=True, help="Keep the inputs' vectors, so that a repeat is quick.")
 @encoder_option
 @column_options
+@scheduler_option
 def command(
     model_file: Path,
     inputs: tuple[Path, ...],

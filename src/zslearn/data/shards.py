@@ -12,6 +12,7 @@ from zslearn.core.errors import InputError
 from zslearn.core.features import row_chunks
 from zslearn.core.problems import naming
 from zslearn.core.types import Array
+from zslearn.data.cluster_shards import shared_shards
 from zslearn.encoders.inputs import Found, Unencoded
 
 Piece = TypeVar("Piece", bound=Found)
@@ -22,6 +23,7 @@ _MOST_BYTES_IN_MEMORY = 1 << 27
 def joined(paths: Sequence[Path], pieces: Iterable[Found]) -> Found:
     """One set of examples, from pieces that are held one at a time. A missing label is ""."""
     first, encoder, labels, ids, items, runs, reasons = None, None, [], [], [], [], []
+    shared = shared_shards(paths)
     with tempfile.SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as file:
         for path, piece in zip(paths, pieces, strict=True):
             first = piece if first is None else first
@@ -31,7 +33,7 @@ def joined(paths: Sequence[Path], pieces: Iterable[Found]) -> Found:
             ids += _ids(path, piece, bool(first.roles.id))
             if isinstance(piece, Unencoded):
                 items += piece.items
-            else:
+            elif shared is None:
                 file.writelines(
                     np.ascontiguousarray(piece.X[c]).data for c in row_chunks(*piece.X.shape)
                 )
@@ -43,7 +45,7 @@ def joined(paths: Sequence[Path], pieces: Iterable[Found]) -> Found:
         known, names = None if y.dtype.kind == "U" and not y.any() else y, np.array(ids, object)
         if isinstance(first, Unencoded):
             return replace(first, items=items, y=known, ids=names)
-        X = _read_back(file, runs).reshape(-1, first.X.shape[1])
+        X = _read_back(file, runs).reshape(-1, first.X.shape[1]) if shared is None else shared
         unreadable = np.array(reasons, object) if any(reasons) else None
         return replace(first, X=X, y=known, ids=names, encoder=encoder, unreadable=unreadable)
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
+from zslearn.core.cluster import current_cluster
 from zslearn.core.dataset import Examples
 from zslearn.core.encoder_id import TEXT_VIEWS, EncoderId
 from zslearn.core.errors import InputError, warn
@@ -149,7 +150,7 @@ class _Run:
         for own, *others in _passes(encoder):
             found = self._encodings(own, others)
             beside = sum(view.width or 0 for view in others)
-            width = len(found[0].vector) if found else _load(own, self._device).width + beside
+            width = len(found[0].vector) if found else self._model(own).width + beside
             blocks.append(np.array([each.vector for each in found], np.float32).reshape(-1, width))
             views += [replace(own, width=width - beside), *others]
             problems = [old or new.problem for old, new in zip(problems, found, strict=True)]
@@ -158,6 +159,13 @@ class _Run:
             encoder=replace(encoder, views=tuple(views)) if encoder.views else encoder,
             unreadable=np.array(problems, dtype=object) if any(problems) else None,
         )
+
+    def _model(self, encoder: EncoderId) -> Any:
+        if not (cluster := current_cluster()):
+            return _load(encoder, self._device)
+        from zslearn.encoders.remote import RemoteModel
+
+        return RemoteModel(cluster, _load, encoder, self._device)
 
     def _encodings(self, encoder: EncoderId, others: list[EncoderId]) -> list[Encoding]:
         distinct = dict(zip(self._keys, self._inputs, strict=True))
@@ -173,7 +181,7 @@ class _Run:
     def _encode(
         self, inputs: dict[bytes, Any], encoder: EncoderId, views: bool, cache: VectorCache
     ) -> dict[bytes, Encoding]:
-        keys, model = list(inputs), _load(encoder, self._device)
+        keys, model = list(inputs), self._model(encoder)
         done: dict[bytes, Encoding] = {}
         unsaved: dict[bytes, Encoding] = {}
         written, advance, shown = monotonic(), None, 0

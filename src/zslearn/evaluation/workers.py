@@ -4,13 +4,11 @@ import copy
 import io
 import sys
 import threading
-import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import redirect_stderr
 
-from zslearn.core.errors import InputError, warn
-from zslearn.core.extras import missing_extra
+from zslearn.core.cluster import connected
 from zslearn.core.types import Json
 from zslearn.evaluation.cell import Cell
 from zslearn.evaluation.pool import Pool
@@ -43,24 +41,10 @@ def in_processes(cells: Sequence[Cell], pool: Pool, jobs: int) -> Iterator[tuple
 
 def on_cluster(cells: Sequence[Cell], pool: Pool, scheduler: str) -> Iterator[tuple[Cell, Json]]:
     """The data travels to the workers and the runs travel back, so no disk need be shared."""
-    try:
-        from distributed import Client, as_completed
-        from distributed.comm import resolve_address
-    except ImportError:
-        raise missing_extra("dask", "A scheduler") from None
-    try:
-        resolve_address(scheduler)  # a client that is given a malformed address cannot be closed
-        client = Client(scheduler, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"Cannot reach a Dask scheduler at {scheduler} ({error}). "
-            "Give the address that `dask scheduler` prints."
-        ) from None
-    with client, warnings.catch_warnings():
-        if not client.nthreads():
-            warn(f"The cluster at {scheduler} has no workers yet. Waiting for one.")
+    with connected(scheduler) as client:
+        from distributed import as_completed
+
         # As a task's result, unlike scattered data, the data set outlives the workers that hold it.
-        warnings.filterwarnings("ignore", "Sending large graph")
         shared = client.submit(copy.copy, pool, pure=False)
         futures = {
             client.submit(_attempt, number, cell, shared, pure=False): cell

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import compress
-from operator import add
+from operator import add, call
 from typing import Any
 
 import numpy as np
 
+from zslearn.core.cluster import current_cluster
 from zslearn.core.features import is_dask, partitions, require_finite, row_chunks
 from zslearn.core.limits import MAX_MAGNITUDE
 from zslearn.core.threads import in_threads, is_small, one_blas_thread
@@ -57,12 +58,20 @@ def gather(task: Task, scalings: Sequence[str] = tuple(SCALINGS)) -> Statistics:
 def _streamed(
     X: Array, keys: Array, weights: Array | None, summary: _Summary, first_row: int = 0
 ) -> Statistics:
-    def of_block(block: slice) -> Statistics:
-        require_finite(X[block], first_row + block.start)
-        return summary(X[block], keys[block], _cut(weights, block))
+    tasks = [
+        partial(_checked, summary, X[block], keys[block], _cut(weights, block), first_row + block.start)
+        for block in row_chunks(len(X), X.shape[1], _BLOCK_VALUES)
+    ]
+    if cluster := current_cluster():
+        return reduce(add, cluster.results(tasks))
+    return reduce(add, in_threads(call, tasks, is_small(X.shape[1])))
 
-    blocks = list(row_chunks(len(X), X.shape[1], _BLOCK_VALUES))
-    return reduce(add, in_threads(of_block, blocks, is_small(X.shape[1])))
+
+def _checked(
+    summary: _Summary, X: Array, keys: Array, weights: Array | None, first_row: int
+) -> Statistics:
+    require_finite(X, first_row)
+    return summary(X, keys, weights)
 
 
 def _on_cluster(X: Any, keys: Array, weights: Array | None, summary: _Summary) -> Statistics:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from zslearn.core.features import is_dask
+from zslearn.core.features import partitions
 from zslearn.core.types import Array
 
 if TYPE_CHECKING:
@@ -19,7 +19,8 @@ _FEWEST_MISFITS = 5  # fewer happen by chance
 
 def length_range(X: Array, earlier: tuple[float, ...] = ()) -> tuple[float, ...]:
     """The least and the greatest length among a sample of these rows and any earlier ones."""
-    lengths = [*earlier, *(() if is_dask(X) else _lengths(_sample(X)))]
+    first = X[partitions(X)[0]] if len(X) else X  # a Dask array's other chunks may be dear to compute
+    lengths = [*earlier, *_lengths(_sample(first))]
     return (float(min(lengths)), float(max(lengths))) if lengths else ()
 
 

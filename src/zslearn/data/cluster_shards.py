@@ -1,11 +1,13 @@
 """Shards of features that a Dask cluster's workers read for themselves."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from zslearn.core.cluster import current_cluster
 from zslearn.core.errors import InputError
-from zslearn.core.extras import missing_extra
 from zslearn.core.features import as_features
 from zslearn.core.files import PathLike
 from zslearn.core.problems import reading
@@ -28,6 +30,8 @@ def dask_shards(paths: Iterable[PathLike]) -> Any:
     try:
         import dask.array
     except ImportError:
+        from zslearn.core.extras import missing_extra
+
         raise missing_extra("dask", "Reading shards on a cluster") from None
     chunks: list[Any] = []
     for path in map(Path, paths):
@@ -44,6 +48,22 @@ def dask_shards(paths: Iterable[PathLike]) -> Any:
     if not chunks:
         raise InputError("There are no shards to read. Give the paths of .npy files.")
     return dask.array.concatenate(chunks)
+
+
+def shared_shards(paths: Sequence[Path]) -> Any:
+    """As `dask_shards`, if the workers of a current cluster see these very files; otherwise None."""
+    cluster = current_cluster()
+    if not cluster or any(path.suffix.lower() != ".npy" for path in paths):
+        return None
+    stamps = partial(_stamps, [path.resolve() for path in paths])
+    ours, theirs = stamps(), cluster.on_each_worker(stamps)
+    with suppress(InputError):  # such as files of one vector each, which the plain reader takes
+        return dask_shards(paths) if theirs and all(found == ours for found in theirs) else None
+    return None
+
+
+def _stamps(paths: Sequence[Path]) -> list[tuple[int, int]]:
+    return [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, paths)]
 
 
 def _mapped(path: Path) -> Array:
