@@ -46,6 +46,7 @@ nav:
       - finetuning.md
       - multi-label.md
       - serve.md
+      - export.md
       - score.md
       - evaluation.md
       - reproduce.md

@@ -1,103 +1,84 @@
-"""Encoding speed and fidelity against a plain float32 transformers loop.
+"""Encoding speed and fidelity beside the same models on other runtimes.
 
-    python benchmarks/encoding.py DATA_FOLDER [--images 96] [--texts 2000] [--device cuda]
+    python benchmarks/encoding.py DATA_FOLDER [--texts 2000] [--photos 48] [--device cuda]
 
-DATA_FOLDER holds birds/ and clinc150/. Both sides read the same inputs, with the model already
-loaded; ours starts from an empty cache and pays for filling it.
+DATA_FOLDER holds birds/, clinc150/ and texts/. Every side reads the same raw inputs with its model
+already loaded, and the sides take turns; each one's fastest turn counts. Ours keeps no vectors, like
+a prediction, and gives a text's three views.
 """
 
 import argparse
 import csv
-import os
-import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import torch
-from PIL import Image
-from transformers import AutoModel, AutoTokenizer
-from transformers.models.auto.image_processing_auto import AutoImageProcessor
+from peer_encoders import PLAIN, photo_peers, text_peers
 
-from zslearn.encoders.encode import encode_images, encode_texts
-from zslearn.encoders.source import family_prefix, identify, model_folder
+import zslearn as zs
+from zslearn.encoders.source import JOINT_ENCODER, identify, model_folder
 
-BATCH = 32
-# On one thread, processor time is the same measure and ignores other programs.
-clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
+OURS, TURNS, SINGLE_TEXTS = "zslearn", 3, 200
 
 
-def plain_images(folder, device):
-    model = AutoModel.from_pretrained(folder, dtype=torch.float32).eval().to(device)
-    processor = AutoImageProcessor.from_pretrained(folder)
-
-    def encode(paths):
-        batch = processor([Image.open(p).convert("RGB") for p in paths], return_tensors="pt")
-        output = model(**batch.to(device))
-        if model.config.model_type == "vit":  # its checkpoints have no trained pooler
-            return output.last_hidden_state[:, 0]
-        return output.pooler_output.flatten(1)
-
-    return encode
-
-
-def plain_texts(folder, prefix, device):
-    model = AutoModel.from_pretrained(folder, dtype=torch.float32).eval().to(device)
-    tokenizer = AutoTokenizer.from_pretrained(folder)
-
-    def encode(texts):
-        batch = tokenizer(
-            [prefix + t for t in texts], padding=True, truncation=True, return_tensors="pt"
-        ).to(device)
-        return (model(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1)
-
-    return encode
+def compare(title, sides, inputs, one_by_one=False):
+    vectors, seconds = {}, dict.fromkeys(sides, np.inf)
+    for turn in range(TURNS):
+        for name, encode in sides.items():
+            if name == PLAIN and turn:
+                continue
+            encode(inputs[:4])
+            time.sleep(0.3)  # until the last side's threads have stopped spinning
+            start = time.perf_counter()
+            vectors[name] = (
+                np.vstack([encode([each]) for each in inputs]) if one_by_one else encode(inputs)
+            )
+            seconds[name] = min(seconds[name], time.perf_counter() - start)
+    exact = vectors[PLAIN]
+    print(f"\n| {title} | A second | Ours is faster by | Mean cosine | Least |\n|---|--:|--:|--:|--:|")
+    for name, found in vectors.items():
+        found = found[:, : exact.shape[1]]
+        cosines = (
+            np.vecdot(found, exact) / np.linalg.norm(found, axis=1) / np.linalg.norm(exact, axis=1)
+        )
+        speed = f"{len(inputs) / seconds[name]:,.1f} | {seconds[name] / seconds[OURS]:.2f}"
+        print(f"| {name} | {speed} | {cosines.mean():.4f} | {cosines.min():.4f} |", flush=True)
 
 
-def timed(work):
-    start = clock()
-    return work(), clock() - start
+def read_texts(file, count):
+    with file.open(encoding="utf-8", newline="") as lines:
+        texts = sorted({row["text"] for row in csv.DictReader(lines)})
+    return np.random.default_rng(0).permutation(texts)[:count].tolist()
 
 
-@torch.inference_mode()
-def compare(encoder, inputs, plain, ours, device):
-    warm_up, inputs = inputs[:8], inputs[8:]
-    plain(warm_up), ours(warm_up, encoder, device=device)
-    batches = [inputs[start : start + BATCH] for start in range(0, len(inputs), BATCH)]
-    expected, reference = timed(lambda: torch.cat([plain(batch) for batch in batches]).cpu())
-    found, fresh = timed(lambda: ours(inputs, encoder, device=device).X)
-    _, cached = timed(lambda: ours(inputs, encoder, device=device))
-    cosines = torch.cosine_similarity(expected, torch.from_numpy(found))
-    print(
-        f"{encoder.name}, {len(inputs)} {encoder.kind}s: plain {reference:.2f} s, ours {fresh:.2f} s "
-        f"({reference / fresh:.2f}x), cached {cached:.3f} s; "
-        f"cosine mean {cosines.mean():.5f}, least {cosines.min():.5f}"
-    )
+def ours(encode, encoder, inputs, **options):
+    return encode(inputs, encoder, cache=False, **options).X
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--images", type=int, default=96)
     parser.add_argument("--texts", type=int, default=2000)
-    parser.add_argument("--image-encoder")
-    parser.add_argument("--text-encoder")
+    parser.add_argument("--photos", type=int, default=48)
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
-    rng = np.random.default_rng(0)
-    if options.images:
-        photos = rng.permutation(sorted(map(str, options.data.glob("birds/*/*/*")))).tolist()
-        encoder = identify(options.image_encoder, "image")
-        plain = plain_images(model_folder(encoder), options.device)
-        compare(encoder, photos[: options.images + 8], plain, encode_images, options.device)
     if options.texts:
-        with (options.data / "clinc150/train.csv").open(encoding="utf-8", newline="") as file:
-            texts = rng.permutation([row["text"] for row in csv.DictReader(file)]).tolist()
-        encoder = identify(options.text_encoder, "text")
-        plain = plain_texts(model_folder(encoder), family_prefix(encoder.name), options.device)
-        compare(encoder, texts[: options.texts + 8], plain, encode_texts, options.device)
+        encoder = zs.encode_texts([], views=True).encoder
+        sides = text_peers(model_folder(encoder.original), options.device)
+        sides[OURS] = partial(ours, zs.encode_texts, encoder, device=options.device)
+        short = read_texts(options.data / "clinc150/train.csv", options.texts)
+        compare("Short texts", sides, short)
+        longer = read_texts(options.data / "texts/symptoms/train.csv", options.texts // 4)
+        compare("Longer texts", sides, longer)
+        compare("One text a call", sides, short[:SINGLE_TEXTS], one_by_one=True)
+    photos = np.random.default_rng(0).permutation(sorted(options.data.glob("birds/*/*/*"))).tolist()
+    for name in (None, JOINT_ENCODER) if options.photos else ():
+        encoder = identify(name, "image")
+        sides = photo_peers(model_folder(encoder), options.device)
+        sides[OURS] = partial(ours, zs.encode_images, encoder, device=options.device)
+        compare(f"Photos, {encoder.name}", sides, photos[: options.photos])
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as os.environ["ZSLEARN_CACHE"]:
-        main()
+    main()

@@ -38,7 +38,10 @@ class WordEncoder:
     def words(self, item):
         if isinstance(item, str):
             return re.findall(r"\w+", item.removeprefix("a photo of a "))
-        colour, named = np.mean(Image.open(item), axis=(0, 1)), COLOURS | FRUIT
+        colour, named = (
+            np.mean(item if isinstance(item, Image.Image) else Image.open(item), axis=(0, 1)),
+            COLOURS | FRUIT,
+        )
         return [min(named, key=lambda name: np.abs(colour - named[name]).sum())] * 3 + [str(colour)]
 
     def vector(self, words):
@@ -58,7 +61,7 @@ def word_encoders(tmp_path, monkeypatch):
             write_json(folder / f"{name}.json", {})
     monkeypatch.setattr(source, "DEFAULT_ENCODERS", folders)
     monkeypatch.setattr(source, "JOINT_ENCODER", folders["joint"])
-    monkeypatch.setattr(encode, "_load", lambda *_: WordEncoder())
+    monkeypatch.setattr(encode, "load", lambda *_: WordEncoder())
 
 
 def save_photos(each=8):

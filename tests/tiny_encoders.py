@@ -1,6 +1,7 @@
 """Encoders with a few random weights, saved as real ones are, and inputs for them."""
 
 import json
+import os
 import string
 
 import numpy as np
@@ -86,11 +87,9 @@ def token_states(folder, texts):
     return [model(**tokenizer(text, return_tensors="pt"))[0][0].detach().numpy() for text in texts]
 
 
-def assert_same_vectors(found, expected):
-    """To within what bfloat16 changes, on hardware that has it."""
-    from zslearn.core.device import has_fast_bfloat16, resolve_device
-
-    expected, error = np.asarray(expected), 0.03 if has_fast_bfloat16(resolve_device()) else 1e-4
+def assert_same_vectors(found, expected, in_float32=1e-4):
+    """To within what 8 bits or bfloat16 change, unless float32 was asked for."""
+    expected, error = np.asarray(expected), in_float32 if os.environ.get("ZSLEARN_FLOAT32") else 0.03
     assert found.dtype == np.float32 and found.shape == expected.shape
     assert (np.linalg.norm(found - expected, axis=1) < error * np.linalg.norm(expected, axis=1)).all()
 

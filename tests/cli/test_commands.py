@@ -14,7 +14,7 @@ from tiny_encoders import encoders, save_photo  # noqa: F401
 import zslearn as zs
 from zslearn.catalog import METHODS
 from zslearn.core.encoder_id import EncoderId
-from zslearn.encoders import encode, source
+from zslearn.encoders import runtimes, source
 from zslearn.estimators.settings import INPUT_PARAMETERS
 from zslearn.tables.spreadsheet import write_table
 
@@ -212,7 +212,7 @@ def test_a_model_finds_its_moved_encoder_through_the_option(encoders):  # noqa: 
         "fit", "texts.csv", "--classes", "classes.csv", "--encoder", "encoder", "--out", "model.zsl"
     )
     Path("encoder").rename("moved")
-    encode._load.cache_clear()  # as in a new process
+    runtimes.loaded.cache_clear()  # as in a new process
     assert "--encoder" in zslearn("predict", "model.zsl", "--text", "new", status=2)
     assert predict("--text", "new", "--encoder", "moved")[0]["input"] == "new"
 

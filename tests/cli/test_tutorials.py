@@ -87,7 +87,6 @@ def test_texts():
 
 
 def test_vectors():
-    pytest.importorskip("onnxruntime")
     data = make_dataset(seen=12, unseen=3, attributes=3, noise=0.2)
     rows = zip(data.classes.names, *data.classes.vectors.T.tolist(), strict=True)
     write_table("classes.csv", [("class", "vibration", "heat", "noise"), *rows])
@@ -101,7 +100,8 @@ def test_vectors():
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_manual_names_every_command_and_option(name):
-    manual = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
-    options = [text for p in main.get_command(None, name).params for text in p.opts if text[:2] == "--"]
+    manual = "".join(page.read_text(encoding="utf-8") for page in DOCS.rglob("*.md"))
+    flags = [p.secondary_opts or p.opts for p in main.get_command(None, name).params]
+    options = [text for texts in flags for text in texts if text[:2] == "--"]
     assert [option for option in options if option not in manual] == []
     assert f"`{name}`" in (DOCS / "cli.md").read_text(encoding="utf-8")

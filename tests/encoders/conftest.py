@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 from tiny_encoders import encoders, save_photo  # noqa: F401
 
+from zslearn.encoders import runtimes
 from zslearn.encoders.texts import TextEncoder
 
 
@@ -34,3 +35,14 @@ def photos(tmp_path):
     paths = [save_photo(tmp_path / f"{i}.png", colour, i) for i, colour in enumerate(colours)]
     Image.open(paths[0]).resize((9, 3)).save(paths[0])  # as high as it has channels
     return paths
+
+
+@pytest.fixture(params=["8 bits", "float32", "torch"])
+def every_runtime(request, monkeypatch):
+    if request.param != "8 bits":
+        monkeypatch.setenv("ZSLEARN_FLOAT32", "1")
+    if request.param == "torch":
+        monkeypatch.setattr(runtimes, "is_cpu", lambda device: False)
+    runtimes.loaded.cache_clear()
+    yield
+    runtimes.loaded.cache_clear()

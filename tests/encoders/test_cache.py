@@ -11,7 +11,7 @@ import zslearn as zs
 from zslearn.core.encoder_id import EncoderId
 from zslearn.encoders import encode
 from zslearn.encoders.cache import Encoding, VectorCache, cache_folder
-from zslearn.encoders.texts import TextEncoder
+from zslearn.encoders.graphs.running import GraphTextEncoder
 
 TEXTS = ["a", "my card never came", "hello there", "a"]
 
@@ -26,24 +26,27 @@ def test_nothing_is_encoded_twice(text_encoder, encoded):
 def test_images_are_cached_by_content_rather_than_by_name(image_encoder, photos, monkeypatch):
     before = zs.encode_images(photos[:2], image_encoder).X
     shutil.copy(photos[0], photos[1])
-    monkeypatch.setattr(encode, "_load", None)
+    monkeypatch.setattr(encode, "load", None)
     np.testing.assert_array_equal(zs.encode_images(photos[1:2], image_encoder).X, before[:1])
 
 
 def test_an_interrupted_run_keeps_its_finished_batches(text_encoder, encoded, monkeypatch):
-    texts, vectors, sizes = [f"text number {i}" for i in range(200)], TextEncoder._rows, []
+    texts, in_batches, sizes = (
+        [f"text number {i}" for i in range(200)],
+        GraphTextEncoder._in_batches,
+        [],
+    )
 
-    def interrupted_once(self, tokens, views):
-        sizes.append(len(tokens))
-        if len(sizes) == 2:
-            raise KeyboardInterrupt
-        return vectors(self, tokens, views)
+    def interrupted_once(*arguments):
+        for vectors in in_batches(*arguments):
+            sizes.append(len(vectors))
+            if len(sizes) == 2:
+                raise KeyboardInterrupt
+            yield vectors
 
-    zs.encode_texts(["loads the model"], text_encoder)
-    monkeypatch.setattr("zslearn.encoders.texts._BATCH_TOKENS", {"cpu": 256, "cuda": 256})
-    monkeypatch.setattr(TextEncoder, "_rows", interrupted_once)
+    monkeypatch.setattr(GraphTextEncoder, "_in_batches", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
-        zs.encode_texts(texts, text_encoder)
+        zs.encode_texts(texts, text_encoder, device="cpu")
     encoded.clear()
     zs.encode_texts(texts, text_encoder)
     assert len(encoded) == 200 - sizes[0]
@@ -103,7 +106,7 @@ def test_the_cache_may_be_only_read_or_left_alone(text_encoder, encoded, monkeyp
     with monkeypatch.context() as without:
         without.setenv("ZSLEARN_CACHE_MB", "0")
         zs.encode_texts(["secret"], text_encoder)
-    assert not cache_folder().exists()
+    assert not (cache_folder() / "vectors").exists()
     zs.encode_texts(["known"], text_encoder)
     encoded.clear()
     for _ in range(2):

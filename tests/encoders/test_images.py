@@ -14,7 +14,8 @@ from tiny_encoders import (
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 import zslearn as zs
-from zslearn.encoders import encode, pictures
+from zslearn.encoders import pictures
+from zslearn.encoders.torch_models import load_with_torch
 
 TEXTS = ["a", "my card never came", "hello there"]
 VISION = {"image_size": 16, "patch_size": 8, **TINY}
@@ -26,6 +27,7 @@ def plain_pixels(paths):
 
 
 @torch.no_grad()
+@pytest.mark.usefixtures("every_runtime")
 def test_a_vit_without_pooler_weights_gives_its_class_token(image_encoder, photos):
     states = transformers.AutoModel.from_pretrained(image_encoder)(plain_pixels(photos))[0]
     assert_same_vectors(zs.encode_images(photos, image_encoder).X, states[:, 0])
@@ -57,6 +59,7 @@ def test_pictures_go_through_the_models_own_processor(tmp_path, photos, kind, se
 
 
 @torch.no_grad()
+@pytest.mark.usefixtures("every_runtime")
 def test_a_vision_tower_saved_with_its_projection_is_projected(tmp_path, photos):
     kind, config = transformers.CLIPVisionModelWithProjection, transformers.CLIPVisionConfig(**VISION)
     save_processor(folder := save_model(kind, config, tmp_path / "tower"))
@@ -76,6 +79,7 @@ def test_a_masked_autoencoder_sees_the_whole_picture_and_draws_nothing(tmp_path,
 
 @torch.no_grad()
 @pytest.mark.parametrize(("family", "padding"), [("CLIP", False), ("Siglip", "max_length")])
+@pytest.mark.usefixtures("every_runtime")
 def test_a_joint_model_encodes_each_kind_with_one_tower(tmp_path, photos, family, padding):
     folder = save_joint_encoder(tmp_path / "joint", family)
     model = transformers.AutoModel.from_pretrained(folder)
@@ -84,7 +88,7 @@ def test_a_joint_model_encodes_each_kind_with_one_tower(tmp_path, photos, family
     assert_same_vectors(zs.encode_texts(TEXTS, folder).X, torch.stack(texts))
     found = zs.encode_images(photos, folder)
     assert_same_vectors(found.X, model.get_image_features(plain_pixels(photos)).pooler_output)
-    held = encode._load(found.encoder, "auto")._network.model.state_dict()
+    held = load_with_torch(found.encoder, "cpu").network.model.state_dict()
     assert found.encoder.joint and not any(name.startswith("text_model") for name in held)
 
 

@@ -13,7 +13,7 @@ from safetensors.torch import save_file
 from tiny_encoders import assert_same_vectors, save_text_encoder, token_states, write_json
 
 import zslearn as zs
-from zslearn.encoders import encode
+from zslearn.encoders import runtimes
 from zslearn.encoders.cache import cache_folder
 from zslearn.encoders.network import loading
 from zslearn.encoders.source import identify, model_folder, relocated
@@ -53,7 +53,7 @@ def test_files_hold_no_path_and_still_find_the_folder(text_encoder, tmp_path, mo
 
     def answers():
         shutil.rmtree(cache_folder(), ignore_errors=True)
-        encode._load.cache_clear()
+        runtimes.loaded.cache_clear()
         return zs.load_predictor(tmp_path / "model.zsl").predict(texts).tolist()
 
     assert answers() == labels
@@ -113,7 +113,7 @@ class Hub:
 def hub(tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(huggingface_hub, "snapshot_download", client := Hub(tmp_path))
-    encode._load.cache_clear()
+    runtimes.loaded.cache_clear()
     return client
 
 

@@ -20,7 +20,6 @@ from tiny_encoders import (
 )
 
 import zslearn as zs
-from zslearn.encoders import network
 from zslearn.encoders.source import MULTILINGUAL_ENCODER, identify, multilingual_if_needed
 from zslearn.encoders.tokens import MOST_PIECES
 
@@ -62,6 +61,7 @@ def as_in_the_first_release(folder):
         ({"include_prompt": False, "pooling_mode": "weightedmean"}, [], QUERY),
     ],
 )
+@pytest.mark.usefixtures("every_runtime")
 def test_the_vectors_are_those_of_sentence_transformers(text_encoder, pooling, later, options):
     folder = sentence_transformer(text_encoder, pooling, *later, **options)
     examples = zs.encode_texts(TEXTS, folder)
@@ -117,11 +117,12 @@ def test_what_would_give_other_vectors_is_refused(text_encoder, pooling, later, 
 
 
 def test_a_plain_model_gives_the_mean_of_its_tokens(text_encoder, monkeypatch):
-    monkeypatch.setattr(network, "has_fast_bfloat16", lambda device: False)
+    monkeypatch.setenv("ZSLEARN_FLOAT32", "1")
     expected = [states.mean(0) for states in token_states(text_encoder, TEXTS)]
     np.testing.assert_allclose(zs.encode_texts(TEXTS, text_encoder).X, expected, atol=1e-5)
 
 
+@pytest.mark.usefixtures("every_runtime")
 def test_a_family_gets_the_prefix_that_its_files_do_not_record(text_encoder):
     states = token_states(text_encoder, ["query: hello"])[0]
     family = shutil.copytree(text_encoder, text_encoder.with_name("e5-small-v2"))
@@ -141,6 +142,7 @@ def test_an_encoder_decoder_model_uses_its_encoder(tmp_path):
 
 
 @pytest.mark.parametrize("options", [{}, QUERY])
+@pytest.mark.usefixtures("every_runtime")
 def test_a_long_text_is_the_mean_of_even_pieces_at_their_length(text_encoder, options):
     folder = sentence_transformer(text_encoder, {}, modules.Normalize(), **options)
     pieces = [f"{letter} " * 35 for letter in "abc"]

@@ -9,7 +9,6 @@ import transformers
 from tiny_encoders import assert_same_vectors, save_joint_encoder, save_text_encoder, write_json
 
 import zslearn as zs
-from zslearn.encoders.network import Network
 from zslearn.encoders.source import relocated
 
 TEXTS = ["a", "my card never came", "hello there", "x y"]
@@ -21,6 +20,7 @@ def fitted(encoder):
 
 
 @pytest.mark.parametrize("prompt", ["", "query: "])
+@pytest.mark.usefixtures("every_runtime")
 def test_views_are_the_means_of_the_words_and_of_the_opening(text_encoder, prompt):
     write_json(text_encoder / "config_sentence_transformers.json", {"prompts": {"query": prompt}})
     tokenizer = transformers.AutoTokenizer.from_pretrained(text_encoder)
@@ -38,12 +38,10 @@ def test_views_are_the_means_of_the_words_and_of_the_opening(text_encoder, promp
     assert_same_vectors(zs.encode_texts(TEXTS, text_encoder).X, found.X[:, :32])
 
 
-def test_all_views_take_one_pass_and_one_entry_of_the_cache(text_encoder, monkeypatch):
+def test_all_views_take_one_pass_and_one_entry_of_the_cache(text_encoder, encoded):
     encoder = zs.encode_texts([], text_encoder, views=True).encoder
-    runs, run = [], Network.__call__
-    monkeypatch.setattr(Network, "__call__", lambda *a, **k: runs.append(1) or run(*a, **k))
     first, again = (zs.encode_texts(TEXTS, encoder).X for _ in range(2))
-    assert runs == [1] and np.array_equal(first, again) and first.shape == (4, 96)
+    assert encoded == TEXTS and np.array_equal(first, again) and first.shape == (4, 96)
 
 
 @pytest.mark.filterwarnings("ignore:.*empty")

@@ -13,7 +13,7 @@ from sklearn.neighbors import NearestCentroid
 from tiny_encoders import assert_same_vectors, encoders  # noqa: F401
 
 import zslearn as zs
-from zslearn.encoders import adapter, encode
+from zslearn.encoders import adapter, runtimes
 from zslearn.gaussian import finetuning
 
 CLASSES = ["apple", "melon", "grape"]
@@ -109,7 +109,7 @@ def test_the_model_file_holds_the_adapter_and_vector_files_do_not(tuned, tmp_pat
     expected = tuned.predict_proba(NEW)
     zs.write_examples(zs.encode_texts(NEW, tuned.encoder_, cache=False), tmp_path / "vectors.npz")
     vectors = zs.read_examples(tmp_path / "vectors.npz")
-    encode._load.cache_clear()
+    runtimes.loaded.cache_clear()
     with pytest.raises(zs.InputError, match="Only the model file"):
         zs.encode_texts(NEW, vectors.encoder)
     for model in (zs.load_predictor(tmp_path / "model.zsl"), zs.load(tmp_path / "model.zsl")):

@@ -8,6 +8,7 @@ from synthetic import make_dataset
 
 import zslearn as zs
 from zslearn.core.classes import Part
+from zslearn.core.graph import open_session
 
 WIDTH = 128
 
@@ -141,11 +142,8 @@ def test_views_are_weighed_whatever_their_lengths(tmp_path):
     assert useless.score(with_view(world.X, world.y, 0, 1e-3), world.y) > alone - 0.02
     test = with_view(world.X, world.y, 0.5, 1).astype(np.float32)
     assert useful.score(test, world.y) > alone + 0.1
-    onnxruntime = pytest.importorskip("onnxruntime")
     zs.export_onnx(useful, tmp_path / "model.onnx")
-    (found,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(
-        ["probabilities"], {"features": test}
-    )
+    (found,) = open_session(tmp_path / "model.onnx").run(["probabilities"], {"features": test})
     np.testing.assert_allclose(found, useful.predict_proba(test), atol=1e-4)
 
 

@@ -4,6 +4,7 @@ from synthetic import make_dataset
 
 import zslearn as zs
 from zslearn.core.classes import Part
+from zslearn.core.graph import open_session
 from zslearn.core.metrics import SeenUnseenCurve, calibration_error
 
 DATA = make_dataset(seen=40, unseen=10, noise=1.2)
@@ -150,9 +151,9 @@ def test_classes_that_differ_only_in_spread(tmp_path):
 
 
 def test_a_quadratic_head_exports_to_onnx(tmp_path):
-    onnxruntime, model = pytest.importorskip("onnxruntime"), fitted(spread_share=0.5)
+    model = fitted(spread_share=0.5)
     zs.export_onnx(model, tmp_path / "model.onnx")
-    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    session = open_session(tmp_path / "model.onnx")
     found = session.run(["probabilities"], {"features": TEST.X})[0]
     np.testing.assert_allclose(found, model.predict_proba(TEST.X), atol=1e-4)
 

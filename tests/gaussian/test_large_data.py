@@ -128,6 +128,7 @@ def test_shards_are_read_and_summed_by_a_clusters_workers(local, tmp_path, clust
 def test_shards_that_do_not_fit_together_are_refused(da, tmp_path):
     np.save(tmp_path / "a.npy", X)
     np.save(tmp_path / "b.npy", X[:, :5])
+    np.savetxt(tmp_path / "d.csv", X[:2], delimiter=",")
     for name, cause in (("b.npy", "width 5"), ("c.npy", "no such file"), ("d.csv", r"\.npy file")):
         with pytest.raises(zs.InputError, match=f"{name}.*{cause}"):
             zs.dask_shards([tmp_path / "a.npy", tmp_path / name])

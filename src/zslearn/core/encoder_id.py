@@ -67,6 +67,17 @@ class EncoderId:
         return own[0] if len(own) == 1 else EncoderId.joining(own)
 
     @property
+    def passes(self) -> list[list["EncoderId"]]:
+        """The views that each run of a network gives."""
+        passes: list[list[EncoderId]] = []
+        for view in self.views or (self,):
+            if passes and view.variant in TEXT_VIEWS:
+                passes[-1].append(view)
+            else:
+                passes.append([view])
+        return passes
+
+    @property
     def text_side(self) -> "EncoderId | None":
         """The encoder that puts a text into the space of these vectors, or of one of their views."""
         readers = (view for view in self.views or (self,) if view.kind == "text" or view.joint)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 import torch
@@ -17,9 +18,8 @@ from transformers.pytorch_utils import Conv1D
 from zslearn.core.encoder_id import FINETUNED, EncoderId
 from zslearn.core.errors import InputError
 from zslearn.core.types import Array, Arrays
-from zslearn.encoders.network import loading
-from zslearn.encoders.source import family_prefix, model_folder
-from zslearn.encoders.texts import TextEncoder
+from zslearn.encoders.torch_models import load_with_torch
+from zslearn.encoders.torch_texts import TorchTextEncoder
 
 _RANK = 16
 _RATE, _PROTOTYPE_RATE, _BETAS, _WARM_SHARE = 4e-3, 2e-3, (0.9, 0.99), 0.15
@@ -40,17 +40,6 @@ def attach(model: torch.nn.Module, weights: dict[str, Tensor]) -> None:
 
     for name in {key.rpartition(".")[0] for key in weights}:
         model.get_submodule(name).register_forward_hook(partial(add, name))
-
-
-def load_finetuned(encoder: EncoderId, device: str) -> TextEncoder:
-    if not encoder.adapter:
-        raise InputError("Only the model file holds a fine-tuned encoder. Use the model's own encoder.")
-    model = _load_original(encoder, device)
-    place = model.network.device
-    attach(
-        model.network.model, {k: torch.tensor(w).float().to(place) for k, w in encoder.adapter.items()}
-    )
-    return model
 
 
 def step_count(texts: int, epochs: float) -> int:
@@ -142,7 +131,5 @@ def _batch_count(texts: int) -> int:
     return max(math.ceil(texts / _BATCH_ROWS), min(_FEWEST_BATCHES, texts))
 
 
-def _load_original(encoder: EncoderId, device: str) -> TextEncoder:
-    folder = model_folder(encoder.original)
-    with loading(encoder.name):
-        return TextEncoder(folder, device, family_prefix(encoder.name), encoder.recipe)
+def _load_original(encoder: EncoderId, device: str) -> TorchTextEncoder:
+    return cast(TorchTextEncoder, load_with_torch(encoder.original, device))

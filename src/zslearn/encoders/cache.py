@@ -44,6 +44,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "zslearn"
 
 
+def wants_float32() -> bool:
+    """Whether the user has given up faster encoding for the exact vectors of a model's own library."""
+    return os.environ.get("ZSLEARN_FLOAT32", "") not in ("", "0")
+
+
 def content_key(content: "Path | str | Image") -> bytes:
     """The digest of a file's bytes, of a text or of a picture's pixels."""
     if isinstance(content, str):
@@ -59,7 +64,9 @@ class VectorCache:
 
     def __init__(self, encoder: EncoderId, caching: Caching = True) -> None:
         self.path = cache_folder() / "vectors" / "all.sqlite"
-        self._prefix = content_key(f"{encoder.revision} {encoder.kind} {encoder.recipe}")[:12]
+        self._prefix = content_key(
+            f"{encoder.revision} {encoder.kind} {encoder.recipe}" + " float32" * wants_float32()
+        )[:12]
         self._limit = _size_limit()
         self._reads = bool(caching and self._limit) and os.access(self.path, os.R_OK)
         self._writes = caching is True and bool(self._limit)

@@ -1,29 +1,27 @@
 """Images and texts to feature vectors. What the cache holds needs neither torch nor a network."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from zslearn.core.cluster import current_cluster
 from zslearn.core.dataset import Examples
-from zslearn.core.encoder_id import TEXT_VIEWS, EncoderId
+from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError, warn
 from zslearn.core.files import PathLike
 from zslearn.core.progress import progress
 from zslearn.encoders.cache import Encoding, VectorCache, content_key
 from zslearn.encoders.inputs import Caching, Encoder
+from zslearn.encoders.runtimes import load
 from zslearn.encoders.source import (
     MULTILINGUAL_ENCODER,
-    family_prefix,
     identify,
-    model_folder,
     with_text_views,
 )
 
@@ -32,13 +30,6 @@ if TYPE_CHECKING:
 
 _SECONDS_BETWEEN_WRITES = 1.0  # the most work that a killed run loses, beyond its last batch
 _MOST_NAMED = 10
-
-
-class _Model(Protocol):
-    width: int
-
-    @property
-    def batches(self) -> Callable[..., Iterator[dict[int, Encoding]]]: ...
 
 
 def encode_texts(
@@ -147,7 +138,7 @@ class _Run:
 
     def examples(self, encoder: EncoderId) -> Examples:
         blocks, views, problems = [], [], [""] * len(self._keys)
-        for own, *others in _passes(encoder):
+        for own, *others in encoder.passes:
             found = self._encodings(own, others)
             beside = sum(view.width or 0 for view in others)
             width = len(found[0].vector) if found else self._model(own).width + beside
@@ -162,10 +153,10 @@ class _Run:
 
     def _model(self, encoder: EncoderId) -> Any:
         if not (cluster := current_cluster()):
-            return _load(encoder, self._device)
+            return load(encoder, self._device)
         from zslearn.encoders.remote import RemoteModel
 
-        return RemoteModel(cluster, _load, encoder, self._device)
+        return RemoteModel(cluster, load, encoder, self._device)
 
     def _encodings(self, encoder: EncoderId, others: list[EncoderId]) -> list[Encoding]:
         distinct = dict(zip(self._keys, self._inputs, strict=True))
@@ -204,17 +195,6 @@ class _Run:
         return done
 
 
-def _passes(encoder: EncoderId) -> list[list[EncoderId]]:
-    """The views that each run of a network gives."""
-    passes: list[list[EncoderId]] = []
-    for view in encoder.views or (encoder,):
-        if passes and view.variant in TEXT_VIEWS:
-            passes[-1].append(view)
-        else:
-            passes.append([view])
-    return passes
-
-
 def _key(item: Any) -> bytes:
     try:
         return content_key(item)
@@ -240,22 +220,3 @@ def _check_images(pictures: Iterable[Any]) -> None:
     if problems:
         rest = [f"And {len(problems) - _MOST_NAMED} more images."] * (len(problems) > _MOST_NAMED)
         raise InputError("\n".join(problems[:_MOST_NAMED] + rest))
-
-
-@lru_cache(maxsize=4)
-def _load(encoder: EncoderId, device: str) -> _Model:
-    if encoder.is_finetuned:
-        from zslearn.encoders.adapter import load_finetuned
-
-        return load_finetuned(encoder, device)
-    folder = model_folder(encoder)
-    from zslearn.encoders.network import loading
-
-    with loading(encoder.name):
-        if encoder.kind == "image":
-            from zslearn.encoders.images import ImageEncoder
-
-            return ImageEncoder(folder, device, encoder.recipe)
-        from zslearn.encoders.texts import TextEncoder
-
-        return TextEncoder(folder, device, family_prefix(encoder.name), encoder.recipe)

@@ -26,10 +26,7 @@ _ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBac
 
 
 class Network:
-    """The part of a model that reads one kind of input: one tower, if it reads both.
-
-    Products run in bfloat16 where that is fast; sums and normalisation stay in float32.
-    """
+    """The part of a model that reads one kind of input: one tower, if it reads both."""
 
     def __init__(self, folder: Path, device: str, kind: Kind, recipe: int) -> None:
         self.device = resolve_device(device)
@@ -60,9 +57,7 @@ class Network:
         if self.is_tower and hasattr(self.model, _OTHER_TOWER[kind]):
             delattr(self.model, _OTHER_TOWER[kind])  # its weights are only mapped, and stay on disk
         self.model.eval().requires_grad_(False).to(self.device)
-        self._bfloat16 = has_fast_bfloat16(self.device)
-        if self._bfloat16:
-            self._prepare_for_bfloat16()
+        self._bfloat16 = False
 
     def __call__(self, **inputs: torch.Tensor | bool) -> Any:
         with (
@@ -75,7 +70,11 @@ class Network:
     def finished(self, vectors: torch.Tensor, *other_views: torch.Tensor) -> Array:
         return np.asarray(torch.cat([vectors[:, : self._width].float(), *other_views], 1).cpu().numpy())
 
-    def _prepare_for_bfloat16(self) -> None:
+    def use_bfloat16_if_fast(self) -> None:
+        """For products. Sums and normalisation stay in float32."""
+        self._bfloat16 = has_fast_bfloat16(self.device)
+        if not self._bfloat16:
+            return
         layers = list(self.model.modules())
         for layer in layers:
             if isinstance(layer, torch.nn.Linear):  # once here, instead of in every batch by autocast

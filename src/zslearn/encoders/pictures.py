@@ -31,6 +31,7 @@ _UPRIGHT: dict[Any, Image.Transpose] = {
 }
 _WHITES = tuple(2**bits - 1 for bits in (8, 10, 12, 14, 16))
 _NEARLY_WHITE = 225
+_DECODING_HEADROOM = 2  # a JPEG is decoded at no less than this many times the model's input
 _DEEP_COLOUR = re.compile(r"RGB;16[BLN]")
 
 
@@ -64,6 +65,14 @@ def read_picture(
         is_deep = recipe > 1 and any(_DEEP_COLOUR.search(str(tile.args)) for tile in image.tile)
         picture = _upright(image)
         return _as_rgb(_with_low_bytes(picture, source) if is_deep else picture, recipe)
+
+
+def read_for_encoder(source: Path | Image.Image, side: int, recipe: int) -> Image.Image | str:
+    """The picture for a model whose input has this side, or why there is none."""
+    try:
+        return read_picture(source, _DECODING_HEADROOM * side, recipe)
+    except UnreadableImage as problem:
+        return problem.reason
 
 
 @contextmanager

@@ -32,8 +32,8 @@ _MODES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "weightedmean": lambda states, mask: _mean(states, _places(mask)),
     "lasttoken": lambda states, mask: states[torch.arange(len(mask)), _places(mask).argmax(1)],
 }
-_OPENING_TOKENS = 2
-_WORDS_LENGTH, _OPENING_LENGTH = 0.8, 0.5
+OPENING_TOKENS = 2
+WORDS_LENGTH, OPENING_LENGTH = 0.8, 0.5
 _FLAG_ENDINGS = ("", "_token", "_tokens")
 
 
@@ -44,9 +44,9 @@ def other_views(layers: Sequence[Tensor], body: Tensor, own: Tensor) -> list[Ten
     for less with a method that does not weigh views.
     """
     words = _mean(layers[0].float(), body)
-    opening = _mean(layers[-1].float(), body * (body.cumsum(1) <= _OPENING_TOKENS))
+    opening = _mean(layers[-1].float(), body * (body.cumsum(1) <= OPENING_TOKENS))
     length = own.norm(dim=1, keepdim=True)
-    return [normalize(words) * length * _WORDS_LENGTH, normalize(opening) * length * _OPENING_LENGTH]
+    return [normalize(words) * length * WORDS_LENGTH, normalize(opening) * length * OPENING_LENGTH]
 
 
 class Pooling:
@@ -64,6 +64,14 @@ class Pooling:
                 self._steps.append(normalize)
             else:
                 raise ValueError(f"its module {kind} is not supported")
+
+    @property
+    def has_dense(self) -> bool:
+        return any(step is not normalize for step in self._steps)
+
+    @property
+    def normalises(self) -> bool:
+        return normalize in self._steps
 
     def __call__(self, states: Tensor, mask: Tensor) -> Tensor:
         vectors = torch.cat([_MODES[mode](states, mask) for mode in self.modes], dim=1)

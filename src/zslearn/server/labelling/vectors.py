@@ -12,6 +12,7 @@ from zslearn.encoders.inputs import Unencoded, encoded
 
 _SECONDS_A_STEP = 0.25  # the longest that a new label should wait for the encoder
 _FIRST_STEP, _LONGEST_STEP = 4, 512
+_SHOWN_LETTERS = 80
 
 
 class Vectors:
@@ -66,7 +67,8 @@ class Vectors:
         reasons = [""] * len(items) if examples.unreadable is None else examples.unreadable.tolist()
         for item, vector, reason in zip(items, examples.X, reasons, strict=True):
             if reason:
-                self.unreadable[item] = reason if item in reason else f"{item[:80]}: {reason}"
+                shown = item[:_SHOWN_LETTERS] if found.kind == "text" else item
+                self.unreadable[item] = f"{shown}: {reason}"
             else:
                 self._X[len(self.items)] = vector
                 self.rows[item] = len(self.items)

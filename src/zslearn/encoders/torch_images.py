@@ -1,4 +1,4 @@
-"""Pictures to vectors, with the model's own preprocessing and pooling."""
+"""Pictures to vectors through transformers, with the model's own preprocessing and pooling."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,25 +12,24 @@ from transformers.models.auto.image_processing_auto import AutoImageProcessor
 from zslearn.core.types import Array, Arrays
 from zslearn.encoders.cache import Encoding
 from zslearn.encoders.network import Network
-from zslearn.encoders.pictures import UnreadableImage, read_picture
+from zslearn.encoders.pictures import read_for_encoder
 
 _BATCH = {"cpu": 8, "cuda": 64}  # on a processor, small batches stay in its cache
-_DECODING_HEADROOM = 2  # a JPEG is decoded at no less than this many times the model's input
 
 
-class ImageEncoder:
-    def __init__(self, folder: Path, device: str, recipe: int) -> None:
-        self._network, self._recipe = Network(folder, device, "image", recipe), recipe
-        self._processor = AutoImageProcessor.from_pretrained(
+class TorchImageEncoder:
+    def __init__(self, network: Network, folder: Path, recipe: int) -> None:
+        self.network, self.recipe = network, recipe
+        self.processor = AutoImageProcessor.from_pretrained(
             folder, backend="pil", trust_remote_code=False
         )
-        blank = self._inputs(Image.new("RGB", (224, 224)))
-        self._side = max(blank["pixel_values"].shape)
-        self.width = int(self._vectors([blank]).shape[1])  # also shows that the model runs
+        blank = self.inputs(Image.new("RGB", (224, 224)))
+        self.side = max(blank["pixel_values"].shape)
+        self.width = int(self.vectors([blank]).shape[1])  # also shows that the model runs
 
     def batches(self, pictures: Sequence[Path | Image.Image]) -> Iterator[dict[int, Encoding]]:
         """Encodings by position in `pictures`. The next batch is decoded while one runs."""
-        size, nothing = _BATCH[self._network.device.type], np.zeros(self.width, np.float32)
+        size, nothing = _BATCH[self.network.device.type], np.zeros(self.width, np.float32)
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
             coming = pool.map(self._prepare, pictures[:size])
             for start in range(0, len(pictures), size):
@@ -43,37 +42,35 @@ class ImageEncoder:
                     else:
                         by_shape.setdefault(inputs["pixel_values"].shape, {})[i] = inputs
                 for alike in by_shape.values():
-                    vectors = self._vectors(list(alike.values()))
+                    vectors = self.vectors(list(alike.values()))
                     yield dict(zip(alike, map(Encoding, vectors), strict=True))
 
     def _prepare(self, source: Path | Image.Image) -> Arrays | str:
         """The model's inputs, or why there are none."""
-        try:
-            return self._inputs(read_picture(source, _DECODING_HEADROOM * self._side, self._recipe))
-        except UnreadableImage as problem:
-            return problem.reason
+        picture = read_for_encoder(source, self.side, self.recipe)
+        return picture if isinstance(picture, str) else self.inputs(picture)
 
-    def _inputs(self, picture: Image.Image) -> Arrays:
+    def inputs(self, picture: Image.Image) -> Arrays:
         # Left to guess, a processor takes a picture 3 pixels high for one with channels first.
         channels_first = np.asarray(picture).transpose(2, 0, 1)
         return dict(
-            self._processor(channels_first, input_data_format="channels_first", return_tensors="np")
+            self.processor(channels_first, input_data_format="channels_first", return_tensors="np")
         )
 
     @torch.inference_mode()
-    def _vectors(self, pictures: list[Arrays]) -> Array:
+    def vectors(self, pictures: list[Arrays]) -> Array:
         inputs = {
             name: torch.from_numpy(np.concatenate([picture[name] for picture in pictures]))
             for name in pictures[0]
         }
         inputs["pixel_values"] = inputs["pixel_values"].float()
-        config = self._network.config
+        config = self.network.config
         if config.model_type == "vit_mae":  # it shuffles the patches by this noise, random if absent
             patches = (config.image_size // config.patch_size) ** 2
             inputs["noise"] = torch.arange(float(patches)).expand(len(pictures), -1)
-        output = self._network(**inputs)
-        pooled = output.get("pooler_output") if self._network.has_trained_pooler else None
+        output = self.network(**inputs)
+        pooled = output.get("pooler_output") if self.network.has_trained_pooler else None
         if (pooled := output.get("image_embeds", pooled)) is None:
             states = output.last_hidden_state
             pooled = states[:, 0] if states.ndim == 3 else states.mean((2, 3))
-        return self._network.finished(pooled.flatten(1))
+        return self.network.finished(pooled.flatten(1))

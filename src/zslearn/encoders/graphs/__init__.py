@@ -1,0 +1,1 @@
+"""Common encoders as ONNX graphs: written once with torch's help, and from then on run without it."""

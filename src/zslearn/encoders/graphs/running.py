@@ -1,0 +1,96 @@
+"""Encoding with a prepared graph, on ONNX Runtime."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from zslearn.core.graph import open_session
+from zslearn.core.threads import Item, Result
+from zslearn.core.types import Array
+from zslearn.encoders.cache import Encoding
+from zslearn.encoders.texts import TextEncoder
+from zslearn.encoders.tokens import Tokenizer, Tokens
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Run: TypeAlias = Callable[..., Array]
+
+_BATCH_TOKENS = 512  # small batches stay in a core's cache
+_MOST_THREADS_A_RUN = 8
+_WAITING_RUNS_A_THREAD = 4
+
+
+class Runner:
+    """Many runs get a core each, which wastes least. A few share the cores, to answer sooner."""
+
+    def __init__(self, graph: Path) -> None:
+        self._graph, self._threads = graph, _thread_count()
+        self._shared = open_session(graph, min(self._threads, _MOST_THREADS_A_RUN))
+
+    def map(self, work: Callable[[Run, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        if self._threads == 1 or len(items) <= -(-self._threads // _MOST_THREADS_A_RUN):
+            yield from (work(partial(_run, self._shared), item) for item in items)
+            return
+        from concurrent.futures import Future, ThreadPoolExecutor
+
+        run, waiting = partial(_run, self._single), deque[Future[Result]]()
+        with ThreadPoolExecutor(self._threads) as pool:
+            for item in items:
+                waiting.append(pool.submit(work, run, item))
+                if len(waiting) > _WAITING_RUNS_A_THREAD * self._threads:
+                    yield waiting.popleft().result()
+            yield from (each.result() for each in waiting)
+
+    @cached_property
+    def _single(self) -> Any:
+        with suppress(Exception):  # the cache may have been deleted meanwhile
+            return open_session(self._graph)
+        return self._shared
+
+
+class GraphTextEncoder(TextEncoder):
+    def __init__(self, runner: Runner, tokenizer: Tokenizer, width: int) -> None:
+        self._runner, self.tokenizer, self.width = runner, tokenizer, width
+
+    def _in_batches(self, pieces: list[Tokens], views: bool) -> Iterator[Array]:
+        """A batch has pieces of one length, so nothing is padded."""
+        batches = []
+        for _, group in groupby(pieces, len):
+            alike = np.array(list(group), np.int64)
+            batches += np.array_split(alike, min(-(-alike.size // _BATCH_TOKENS), len(alike)))
+        columns = slice(None if views else self.width)
+        return self._runner.map(lambda run, ids: run(input_ids=ids)[:, columns], batches)
+
+
+class GraphImageEncoder:
+    def __init__(self, runner: Runner, width: int, side: int, recipe: int) -> None:
+        self._runner, self.width, self._side, self._recipe = runner, width, side, recipe
+
+    def batches(self, pictures: "Sequence[Path | Image]") -> Iterator[dict[int, Encoding]]:
+        """Encodings by position in `pictures`."""
+        return ({i: encoding} for i, encoding in enumerate(self._runner.map(self._encode, pictures)))
+
+    def _encode(self, run: Run, source: "Path | Image") -> Encoding:
+        from zslearn.encoders.pictures import read_for_encoder
+
+        if isinstance(picture := read_for_encoder(source, self._side, self._recipe), str):
+            return Encoding(np.zeros(self.width, np.float32), picture)
+        return Encoding(run(picture=np.asarray(picture))[0])
+
+
+def _run(session: Any, **inputs: Array) -> Array:
+    return np.asarray(session.run(None, inputs)[0])
+
+
+def _thread_count() -> int:
+    if (stated := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(stated):
+        return int(stated)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
