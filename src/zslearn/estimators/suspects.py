@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from zslearn.core.dataset import Examples
-from zslearn.core.features import require_finite
+from zslearn.core.features import require_finite, row_chunks
 from zslearn.core.types import Array
 from zslearn.estimators.labels import is_labelled
 from zslearn.model.sampling import content_keys
@@ -37,19 +37,18 @@ def find_suspects(model: Any, X: Any, y: Any = None) -> Suspects:
     examples = examples.take(positions)
     require_finite(examples.X)
     labels = model.predictor_.classes.rows(examples.labels)
-    probabilities = _held_out_probabilities(model, examples, labels)
-    own = probabilities[np.arange(len(labels)), labels]
-    doubtful = np.flatnonzero(own < _DOUBTFUL / probabilities.shape[1])
+    own, best = _held_out_answers(model, examples, labels)
+    doubtful = np.flatnonzero(own < _DOUBTFUL / len(model.classes_))
     worst = doubtful[np.argsort(own[doubtful], kind="stable")]
-    return Suspects(positions[worst], model.classes_[probabilities[worst].argmax(1)], own[worst])
+    return Suspects(positions[worst], model.classes_[best[worst]], own[worst])
 
 
-def _held_out_probabilities(model: Any, examples: Examples, labels: Array) -> Array:
-    """A column for each class. A row that nothing can judge gets NaN."""
+def _held_out_answers(model: Any, examples: Examples, labels: Array) -> tuple[Array, Array]:
+    """The probability of each row's label, which is NaN if nothing can judge it, and its best class."""
     table, settings = model.predictor_.classes, model.get_params(deep=False)
     chosen = {name: value for name, value in model.chosen_.items() if settings.get(name) == "auto"}
-    fresh = clone(model).set_params(classes=table, **chosen)
-    probabilities, folds = np.full((len(labels), len(table)), np.nan), _folds(examples.X, labels)
+    fresh, folds = clone(model).set_params(classes=table, **chosen), _folds(examples.X, labels)
+    own, best = np.full(len(labels), np.nan), np.zeros(len(labels), np.intp)
     for fold in np.unique(folds):
         held = folds == fold
         if len(np.unique(labels[~held])) < 2:
@@ -59,8 +58,14 @@ def _held_out_probabilities(model: Any, examples: Examples, labels: Array) -> Ar
             fresh.fit(examples.take(~held))
         if not table.is_described:  # nothing else speaks for a class
             held &= fresh.seen_[labels]
-        probabilities[held] = fresh.predict_proba(examples.take(held))
-    return probabilities
+        judged = np.flatnonzero(held)
+        for rows in (judged[chunk] for chunk in row_chunks(len(judged), len(table))):
+            probabilities = fresh.predict_proba(examples.take(rows))
+            own[rows], best[rows] = (
+                probabilities[np.arange(len(rows)), labels[rows]],
+                probabilities.argmax(1),
+            )
+    return own, best
 
 
 def _folds(X: Array, labels: Array) -> Array:

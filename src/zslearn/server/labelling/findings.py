@@ -105,16 +105,17 @@ def find(
 def _guesser(
     entries: Entries, vectors: Vectors, pile: Array, last: Review, earlier: Guesser | None
 ) -> Guesser:
-    """Tuning takes most of a fit's time, so this one borrows the `last` review's settings."""
+    """Tuning takes most of a fit's time, so this one borrows the settings of an earlier fit."""
     labels = {item: label for item, label in entries.labels.items() if label and item in vectors.rows}
     if earlier and earlier.can_take(entries.classes, labels, len(pile)):
         more = vectors.labelled({item: labels[item] for item in labels if item not in earlier.labels})
         model = copy(earlier.model).partial_fit(more) if len(more) else earlier.model
         return replace(earlier, model=model, labels=labels)
     model = _unfitted(entries)
-    if last.model and last.classes is entries.classes:
+    lenders = (each.model for each in (last, earlier) if each and each.classes is entries.classes)
+    if tuned := next(lenders, None):
         settings = model.get_params(deep=False)
-        model.set_params(**{n: v for n, v in last.model.chosen_.items() if settings.get(n) == "auto"})
+        model.set_params(**{n: v for n, v in tuned.chosen_.items() if settings.get(n) == "auto"})
     model.fit(vectors.labelled(labels), unlabelled=vectors.examples(pile))
     overall = model.outlook_.overall if model.outlook_ else None
     accuracy = {"mean": overall.accuracy, "low": overall.low, "high": overall.high} if overall else None
