@@ -251,3 +251,13 @@ def test_floors_on_cub(real_data, splits, zsl, h):
     curve = SeenUnseenCurve.from_scores(model.decision_function(cub.test), y, model.seen_)
     assert 100 * curve.unseen[-1] > zsl - 1
     assert 100 * curve.h[np.searchsorted(curve.margins, 0)] > max(h, 100 * curve.h.max()) - 1
+
+
+@pytest.mark.parametrize("width", [1, 2, 10])
+@pytest.mark.parametrize("shots", [1, 3])
+def test_few_rows_of_few_columns_keep_their_lengths(width, shots):
+    """The classes lie on one ray from the origin, so their directions are all alike."""
+    rng = np.random.default_rng(0)
+    y, y_new = np.repeat([1, 2, 3], shots), np.repeat([1, 2, 3], 20)
+    X, new = (labels[:, None] + 0.05 * rng.normal(size=(len(labels), width)) for labels in (y, y_new))
+    assert zs.Gaussian().fit(X, y).score(new, y_new) == 1

@@ -28,6 +28,7 @@ _FOLDS = 5
 _FOLDS_OF_FEW_CLASSES, _FEW_CLASSES = 10, 60
 _WEIGHED_PARTS = 8
 _FEWEST_TRIED_CLASSES = 10
+_FEW_COLUMNS = 16  # in fewer, a row's length is much of what it says
 _MIXED_UNITS = 100  # the widest column's spread over the median one's
 # Probes are more Gaussian than real rows, which flatters per-class variances by a few points.
 _LEAST_SPREAD_GAIN = 0.05
@@ -114,6 +115,8 @@ def _prior(statistics: Statistics, descriptions: Descriptions) -> Hyperparameter
         variances = plain.variances[plain.variances > 0]
         if len(variances) and variances.max() > _MIXED_UNITS**2 * np.median(variances):
             return replace(prior, **_PLAIN_ROWS)
+        if not descriptions.names and len(variances) < _FEW_COLUMNS:
+            return replace(prior, scaling="none")
     if prior.scaling in statistics.moments:
         return prior
     return replace(prior, scaling=next(iter(statistics.moments)))
