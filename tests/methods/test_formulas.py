@@ -4,12 +4,16 @@ import numpy as np
 import pytest
 import torch
 from scipy.linalg import solve_sylvester
+from sklearn.linear_model import Ridge
 from synthetic import make_dataset
 from torch.distributions import Normal, kl_divergence
 
 import zslearn as zs
 from zslearn.methods.ale import rank_weighted
 from zslearn.nn import losses
+from zslearn.nn.batch import Descriptions
+from zslearn.nn.blocks import Generator
+from zslearn.nn.objective import Problem
 
 RAW = {
     "scaling": "none",
@@ -79,3 +83,18 @@ def test_sae_solves_the_sylvester_equation(width):
     expected = data.test.X @ (decoded / np.linalg.norm(decoded, axis=1, keepdims=True)).T
     model = in_two_tasks(zs.SAE(data.classes, encoder_weight=0.3, **RAW), data)
     np.testing.assert_allclose(model.decision_function(data.test), expected, atol=1e-2)
+
+
+def test_description_noise_is_ridge_regression_for_a_linear_generator():
+    torch.manual_seed(0)
+    descriptions, means = 3 * torch.nn.functional.normalize(torch.randn(8, 5)), torch.randn(8, 4)
+    problem = Problem(4, False, 1.0, descriptions, np.zeros(8, int), 0)
+    shape = zs.CVAE(None, hidden=5, latent=1, description_noise=0.7)._generator_shape(problem)
+    generator, y = Generator(shape).requires_grad_(False), torch.arange(8).repeat(4000)
+    generator.description_weight.copy_(torch.eye(5))
+    generator.layers[0].bias.zero_()
+    inputs = torch.zeros(len(y), 1), Descriptions.of(descriptions, y, shared=False)
+    fitted = np.linalg.lstsq(generator.first_layer(*inputs), means[y])[0]
+    ridge = Ridge(0.7, fit_intercept=False).fit(descriptions / 3, means)
+    np.testing.assert_allclose(3 * fitted, ridge.coef_.T, atol=0.03)
+    assert torch.equal(generator.eval().first_layer(*inputs), descriptions[y])

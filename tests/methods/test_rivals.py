@@ -6,6 +6,7 @@ import quick
 import torch
 from synthetic import make_dataset
 
+import zslearn as zs
 from zslearn.estimators.generative import GenerativeClassifier
 from zslearn.methods.zla import log_prior
 from zslearn.model.head import Head
@@ -82,3 +83,15 @@ def test_a_players_pace_multiplies_its_learning_rate():
     for name, rate in (("generator.layers.0.weight", 0.01), ("critic.layers.0.weight", 0.1)):
         moved = (trainer.game.weights[name] - before[name]).abs().max().item()
         assert moved == pytest.approx(rate, rel=0.01)
+
+
+def test_zsml_can_keep_dropout_on_to_spread_its_samples_and_still_repeats_them():
+    data, still = make_dataset(), {"sampling_noise": 0.0, "tune": False, "calibrate": False}
+    with pytest.warns(zs.ZslearnWarning, match="collapsed"):
+        plain = quick.create("zsml", data.classes, **still).fit(data.train)
+    first, again = (
+        quick.create("zsml", data.classes, sampling_dropout=True, **still).fit(data.train)
+        for _ in range(2)
+    )
+    assert plain.diagnostics_["variance_ratio"] < 1e-9 < 0.005 < first.diagnostics_["variance_ratio"]
+    assert first.diagnostics_ == again.diagnostics_

@@ -36,7 +36,8 @@ def test_an_earlier_model_predicts_the_same_and_goes_on_learning(path):
 
 @pytest.mark.parametrize("method", ["meta-vgan", "meta-cvae"])
 def test_a_setting_that_a_file_predates_reads_as_the_model_was_trained(method):
-    assert zs.load(FOLDER / "format-1" / f"{method}.zsl").continuation == 0
+    model = zs.load(FOLDER / "format-1" / f"{method}.zsl")
+    assert model.continuation == model.leak == model.description_noise == 0
 
 
 def test_every_method_has_a_file():

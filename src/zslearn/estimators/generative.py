@@ -20,6 +20,7 @@ from zslearn.fitting.task import Task
 from zslearn.model.head import Head, RowScaling
 from zslearn.nn.adam import AdamSettings
 from zslearn.nn.batch import Descriptions
+from zslearn.nn.blocks import GeneratorShape
 from zslearn.nn.losses import kl_from_prior
 from zslearn.nn.objective import GenerativeObjective, Problem
 from zslearn.nn.runtime import Runtime
@@ -44,6 +45,11 @@ class GenerativeClassifier(NeuralClassifier):
         The size of its noise.
     dropout : float
         The share of hidden units dropped in training.
+    leak : float
+        The slope of its ReLUs below zero.
+    description_noise : float
+        Blur its descriptions in training. For a linear generator that is ridge regression, with this
+        penalty on descriptions of unit length.
     head : {"gaussian", "softmax", "svm", "mlp"}
         "gaussian" scores by generated class means under the real rows' shrunk covariance. The
         others are trained on generated rows; "svm" and "mlp" bring rows to unit length where
@@ -74,6 +80,8 @@ class GenerativeClassifier(NeuralClassifier):
     hidden: Count = 512
     latent: Count = 64
     dropout: Fraction = 0.3
+    leak: Fraction = 0.0
+    description_noise: Weight = 0.0
     head: Literal["gaussian", "softmax", "svm", "mlp"] = "gaussian"
     shrinkage: Share | Literal["auto"] = "auto"
     real_means: bool = True
@@ -85,6 +93,18 @@ class GenerativeClassifier(NeuralClassifier):
     classifier_batch_size: Count = 256
     classifier_rate: Positive = 1e-3
     classifier_decay: Weight = 1e-4
+
+    def _generator_shape(self, problem: Problem) -> GeneratorShape:
+        described = problem.describe(problem.seen)
+        variance = self.description_noise * float(described.square().sum()) / len(described) ** 2
+        return GeneratorShape(
+            (self.latent, self.hidden, problem.width),
+            problem.description_width,
+            problem.non_negative,
+            self.dropout,
+            self.leak,
+            variance**0.5,
+        )
 
     def _head_options(self) -> Iterable[Json]:
         searches = self.head == "gaussian" and self.shrinkage == "auto"

@@ -92,13 +92,13 @@ class MetaLearner(GenerativeClassifier):
 
         Far below that, adaptation leaves the outer gradient as it is. Above it, the inner step
         overshoots and the outer gradient points uphill. The constants fit the default networks;
-        a wider generator is stiffer, and its inner steps share the rate between them.
+        a wider or leakier generator diverges sooner, and its inner steps share the rate between them.
         """
         width, described = task.X.shape[1], task.table.width
         columns = width if getattr(self, "per_column", False) else 1
         stiffness = self.inner_steps * max(1, self.hidden / 512)
         rates = {
-            "generator": columns / (width + described / 4 + 100) / stiffness,
+            "generator": columns / ((width + described / 4) * (1 + self.leak) + 100) / stiffness,
             "discriminator": min(0.012, 7 / (width + described + 256)),
         }
         settings = {_setting(player): float(f"{rates[player]:.2g}") for player in self._adapting}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from zslearn.estimators.generative import GenerativeClassifier
 from zslearn.estimators.settings import Count, Weight
+from zslearn.nn.objective import Problem
 from zslearn.nn.vae import VaeShape
 
 
@@ -29,6 +30,6 @@ class VariationalClassifier(GenerativeClassifier):
     per_column: bool = True
 
 
-def vae_shape(of: VariationalClassifier) -> VaeShape:
+def vae_shape(of: VariationalClassifier, problem: Problem) -> VaeShape:
     encoder = (of.encoder_hidden,) * of.encoder_depth
-    return VaeShape(encoder, of.hidden, of.latent, of.dropout, of.kl_weight, of.per_column)
+    return VaeShape(encoder, of._generator_shape(problem), of.kl_weight, of.per_column)

@@ -7,7 +7,7 @@ from zslearn.estimators.generative import GenerativeClassifier
 from zslearn.estimators.settings import Count, Fraction, Positive, Share, Weight
 from zslearn.nn.loop import Schedule
 from zslearn.nn.objective import Problem
-from zslearn.nn.wgan import WganShape
+from zslearn.nn.wgan import LEAK, WganShape
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -31,6 +31,7 @@ class WassersteinClassifier(GenerativeClassifier):
     patience: Count = 4
     momentum: Fraction = 0.0
     averaging: Share = 0.3
+    leak: Fraction = LEAK
     latent_like_descriptions: bool = False
     critic_hidden: Count = 512
     critic_steps: Count = 1
@@ -60,12 +61,5 @@ class GuidedClassifier(WassersteinClassifier):
 
 def wgan_shape(of: WassersteinClassifier, problem: Problem) -> WganShape:
     latent = problem.description_width if of.latent_like_descriptions else of.latent
-    return WganShape(
-        of.hidden,
-        of.critic_hidden,
-        latent,
-        of.dropout,
-        of.critic_steps,
-        of.critic_pace,
-        of.penalty_weight,
-    )
+    generator = replace(of._generator_shape(problem), widths=(latent, of.hidden, problem.width))
+    return WganShape(generator, of.critic_hidden, of.critic_steps, of.critic_pace, of.penalty_weight)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from zslearn.estimators.settings import Count, Weight
 from zslearn.estimators.variational import VariationalClassifier, vae_shape
 from zslearn.nn.batch import Batch, Descriptions
-from zslearn.nn.blocks import Network, noise, reverse_gradient
+from zslearn.nn.blocks import Generator, Network, noise, reverse_gradient
 from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import cross_entropy
 from zslearn.nn.objective import Losses, Objective, Problem
@@ -90,9 +90,9 @@ class SharedAndPrivate(Cvae):
     task_of: Tensor
 
     def __init__(self, problem: Problem, settings: ACZSL) -> None:
-        super().__init__(problem, vae_shape(settings))
+        super().__init__(problem, vae_shape(settings, problem))
         width, hidden, tasks = problem.width, settings.head_hidden, problem.task + 1
-        self.private = Cvae(problem, vae_shape(settings)) if settings.private else None
+        self.private = Cvae(problem, vae_shape(settings, problem)) if settings.private else None
         self.head = Network(
             [width * (1 + settings.private), hidden, problem.seen_count], 0, _HEAD_DROPOUT
         )
@@ -102,7 +102,7 @@ class SharedAndPrivate(Cvae):
             for task in np.unique(problem.latest_task[problem.seen]):
                 current = task == problem.task
                 self.decoders[str(task)] = (
-                    self.private.generator if current else vae_shape(settings).decoder(problem)
+                    self.private.generator if current else Generator(settings._generator_shape(problem))
                 )
         self.register_buffer("task_of", torch.from_numpy(problem.latest_task), persistent=False)
         self.players = {

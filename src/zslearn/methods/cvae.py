@@ -25,4 +25,4 @@ class CVAE(VariationalClassifier):
     name = "cvae"
 
     def _objective(self, problem: Problem) -> Objective:
-        return Cvae(problem, vae_shape(self))
+        return Cvae(problem, vae_shape(self, problem))

@@ -48,8 +48,8 @@ class CZSLCV(VariationalClassifier):
 
     def _objective(self, problem: Problem) -> Objective:
         if not problem.task:
-            return Cvae(problem, vae_shape(self))
-        return DistilledCvae(problem, vae_shape(self), self.distillation_weight)
+            return Cvae(problem, vae_shape(self, problem))
+        return DistilledCvae(problem, vae_shape(self, problem), self.distillation_weight)
 
 
 @recordable

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from zslearn.estimators.meta import MetaLearner
-from zslearn.estimators.settings import Count, Positive, Share, Weight
+from zslearn.estimators.settings import Count, Fraction, Positive, Share, Weight
 from zslearn.estimators.variational import VariationalClassifier, vae_shape
 from zslearn.nn.objective import Objective, Problem
 from zslearn.nn.vae import Cvae
@@ -31,11 +31,13 @@ class MetaCVAE(MetaLearner, VariationalClassifier):
     earliest_stop: Share = 0.7
     continuation: Share = 0.5
     learning_rate: Positive = 2e-3
-    weight_decay: Weight = 3e-4
+    weight_decay: Weight = 2e-4
     averaging: Share = 0.3
     latent: Count = 16
+    leak: Fraction = 0.3
+    description_noise: Weight = 0.2
     prior_rows: Positive = 40.0
     tasks_per_step: Count = 2
 
     def _objective(self, problem: Problem) -> Objective:
-        return Cvae(problem, vae_shape(self))
+        return Cvae(problem, vae_shape(self, problem))

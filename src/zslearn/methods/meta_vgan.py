@@ -9,7 +9,7 @@ import torch
 from zslearn.core.errors import InputError
 from zslearn.estimators.blend import Blend
 from zslearn.estimators.meta import MetaLearner
-from zslearn.estimators.settings import Count, Positive, Share, Weight
+from zslearn.estimators.settings import Count, Fraction, Positive, Share, Weight
 from zslearn.estimators.variational import VariationalClassifier, vae_shape
 from zslearn.methods.gaussian import Gaussian
 from zslearn.nn.batch import Batch
@@ -59,9 +59,11 @@ class MetaVGAN(MetaLearner, VariationalClassifier):
     earliest_stop: Share = 0.7
     continuation: Share = 0.5
     learning_rate: Positive = 2e-3
-    weight_decay: Weight = 3e-4
+    weight_decay: Weight = 2e-4
     averaging: Share = 0.3
     latent: Count = 16
+    leak: Fraction = 0.3
+    description_noise: Weight = 0.2
     prior_rows: Positive = 40.0
     tasks_per_step: Count = 2
     discriminator_hidden: Count = 128
@@ -86,7 +88,7 @@ class VaeGan(Cvae):
     transient = ("discriminator",)
 
     def __init__(self, problem: Problem, settings: MetaVGAN) -> None:
-        super().__init__(problem, vae_shape(settings))
+        super().__init__(problem, vae_shape(settings, problem))
         hidden = settings.discriminator_hidden
         self.discriminator = Network(
             [problem.width, hidden, hidden, 1], problem.description_width, settings.dropout

@@ -52,7 +52,7 @@ class CvaeWithFeedback(Cvae):
     transient = ("regressor",)
 
     def __init__(self, problem: Problem, settings: SEGZSL) -> None:
-        super().__init__(problem, vae_shape(settings))
+        super().__init__(problem, vae_shape(settings, problem))
         self.regressor = Network([problem.width, settings.encoder_hidden, problem.description_width])
         self.players["regressor"] = ("regressor",)
         self.settings = settings

@@ -28,4 +28,4 @@ class SeqCVAE(VariationalClassifier):
     real_means: bool = False
 
     def _objective(self, problem: Problem) -> Objective:
-        return Cvae(problem, vae_shape(self))
+        return Cvae(problem, vae_shape(self, problem))

@@ -96,11 +96,11 @@ class VaeGanWithFeedback(Wgan):
 
     def __init__(self, problem: Problem, settings: TFVAEGAN) -> None:
         super().__init__(problem, wgan_shape(settings, problem))
-        widths, vae = (problem.width, problem.description_width), vae_shape(settings)
-        self.encoder = Encoder(*widths, vae.encoder_hidden, self.generator.latent, vae.dropout)
+        widths, vae = (problem.width, problem.description_width), vae_shape(settings, problem)
+        self.encoder = Encoder(*widths, vae.encoder_hidden, self.generator.latent, settings.dropout)
         self.decoder = Network([problem.width, settings.decoder_hidden, problem.description_width])
         self.feedback = Network(
-            [settings.decoder_hidden, settings.decoder_hidden, vae.hidden], leak=LEAK
+            [settings.decoder_hidden, settings.decoder_hidden, settings.hidden], leak=LEAK
         )
         self.players |= {
             "generator": ("encoder", "generator"),

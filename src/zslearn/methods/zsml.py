@@ -1,10 +1,12 @@
 """ZSML: a conditional GAN with an auxiliary classifier, meta-learned on disjoint classes."""
 
+import zlib
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -33,6 +35,9 @@ class ZSML(MetaLearner):
         The standard deviation of its noise in training.
     sampling_noise : float
         The same after training.
+    sampling_dropout : bool
+        Keep dropout on after training too. The generator learns to ignore its noise, so that is what
+        spreads a class's rows.
     discriminator_hidden : int
         The discriminator's hidden width.
     discriminator_depth : int
@@ -62,12 +67,14 @@ class ZSML(MetaLearner):
     patience: Count = 4
     momentum: Fraction = 0.0
     averaging: Share = 0.3
+    leak: Fraction = LEAK
     tasks_per_step: Count = 2
     generator_inner_rate: InnerRate = 1e-4
     discriminator_inner_rate: InnerRate = 1e-4
     depth: Count = 1
     training_noise: Weight = 1.0
     sampling_noise: Weight = 1.0
+    sampling_dropout: bool = False
     discriminator_hidden: Count = 512
     discriminator_depth: Count = 1
     discriminator_pace: Positive = 1.0
@@ -85,19 +92,22 @@ class NormalisedGenerator(Generator):
     seen_descriptions: Tensor
 
     def __init__(self, problem: Problem, settings: ZSML) -> None:
-        widths, hidden = (problem.width, problem.description_width), settings.hidden
-        super().__init__(
-            *widths,
-            hidden,
-            settings.latent,
-            problem.non_negative,
-            settings.dropout,
-            LEAK,
-            settings.depth,
-        )
+        hidden = settings.hidden
+        widths = (settings.latent, *[hidden] * settings.depth, problem.width)
+        super().__init__(replace(settings._generator_shape(problem), widths=widths))
+        self.sampling_dropout = settings.sampling_dropout
         self.gains = nn.ParameterList(torch.ones(hidden) for _ in range(settings.depth - 1))
         self.shifts = nn.ParameterList(torch.zeros(hidden) for _ in range(settings.depth - 1))
         self.register_buffer("seen_descriptions", problem.describe(problem.seen), persistent=False)
+
+    def activate(self, hidden: Tensor) -> Tensor:
+        hidden = super().activate(hidden)
+        if self.training or not self.sampling_dropout:
+            return hidden
+        # Seeded by the values, so that the same codes give the same rows.
+        rng = np.random.default_rng(zlib.crc32(hidden.numpy().tobytes()))
+        kept = torch.from_numpy(rng.random(hidden.shape, np.float32) >= self.dropout)
+        return hidden * kept / (1 - self.dropout)
 
     def forward(self, x: Tensor, a: Descriptions | None = None) -> Tensor:
         hidden, batch = self.first_layer(x, a), slice(None)

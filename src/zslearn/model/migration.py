@@ -22,5 +22,7 @@ def upgrade_format_1(fields: Json, arrays: Arrays) -> None:
     predictor["roles"], fields["open_set"] = {}, False
     if "patience" in fields["settings"]:  # a network, perhaps from before it could carry a trial on
         fields["settings"].setdefault("continuation", 0.0)
+    if "kl_weight" in fields["settings"]:  # a VAE, which had plain ReLUs and exact descriptions
+        fields["settings"] |= {"leak": 0.0, "description_noise": 0.0}
     if "real_means" in fields["settings"]:
         fields["settings"]["prior_rows"] = 8.0

@@ -1,6 +1,7 @@
 """The networks that objectives are made of. Each computes in the precision of its weights."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 import torch
@@ -83,22 +84,31 @@ def draw(mean: Tensor, log_variance: Tensor) -> Tensor:
     return mean + (log_variance / 2).exp() * noise(len(mean), mean.shape[1], mean)
 
 
+@dataclass(frozen=True)
+class GeneratorShape:
+    """`description_noise` is the standard deviation added to each column in training."""
+
+    widths: tuple[int, ...]
+    description_width: int
+    non_negative: bool
+    dropout: float
+    leak: float
+    description_noise: float
+
+
 class Generator(Network):
     """`[z; a]` to features, through a last ReLU where no real feature is negative."""
 
-    def __init__(
-        self,
-        width: int,
-        description_width: int,
-        hidden: int,
-        latent: int,
-        non_negative: bool,
-        dropout: float = 0,
-        leak: float = 0,
-        depth: int = 1,
-    ) -> None:
-        super().__init__([latent, *[hidden] * depth, width], description_width, dropout, leak)
-        self.latent, self.non_negative = latent, non_negative
+    def __init__(self, shape: GeneratorShape) -> None:
+        super().__init__(shape.widths, shape.description_width, shape.dropout, shape.leak)
+        self.latent, self.non_negative = shape.widths[0], shape.non_negative
+        self.description_noise = shape.description_noise
+
+    def first_layer(self, x: Tensor, a: Descriptions | None = None) -> Tensor:
+        if a is not None and self.training and self.description_noise:
+            blur = noise(len(a.vectors), a.vectors.shape[1], a.vectors)
+            a = replace(a, vectors=a.vectors.add(blur, alpha=self.description_noise))
+        return super().first_layer(x, a)
 
     def forward(self, x: Tensor, a: Descriptions | None = None) -> Tensor:
         return self.rectified(super().forward(x, a))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from zslearn.nn.batch import Batch
-from zslearn.nn.blocks import Encoder, Generator, draw
+from zslearn.nn.blocks import Encoder, Generator, GeneratorShape, draw
 from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import kl_from_prior, squared_error
 from zslearn.nn.objective import GenerativeObjective, Losses, Problem, Terms
@@ -17,15 +17,9 @@ class VaeShape:
     """`per_column` divides the ELBO by the width, so that weights and rates suit any width."""
 
     encoder_hidden: tuple[int, ...]
-    hidden: int
-    latent: int
-    dropout: float
+    decoder: GeneratorShape
     kl_weight: float
     per_column: bool
-
-    def decoder(self, problem: Problem) -> Generator:
-        widths = problem.width, problem.description_width
-        return Generator(*widths, self.hidden, self.latent, problem.non_negative, self.dropout)
 
 
 @recordable
@@ -34,9 +28,9 @@ class Cvae(GenerativeObjective):
 
     def __init__(self, problem: Problem, shape: VaeShape) -> None:
         super().__init__()
-        widths = problem.width, problem.description_width
-        self.encoder = Encoder(*widths, shape.encoder_hidden, shape.latent, shape.dropout)
-        self.generator = shape.decoder(problem)
+        widths, decoder = (problem.width, problem.description_width), shape.decoder
+        self.encoder = Encoder(*widths, shape.encoder_hidden, decoder.widths[0], decoder.dropout)
+        self.generator = Generator(decoder)
         self.players = {"generator": ("encoder", "generator")}
         self.kl_weight = shape.kl_weight
         self.elbo_weight = 1 / problem.width if shape.per_column else 1.0

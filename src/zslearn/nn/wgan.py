@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from zslearn.nn.batch import Batch
-from zslearn.nn.blocks import Generator, Network
+from zslearn.nn.blocks import Generator, GeneratorShape, Network
 from zslearn.nn.graphs import recordable
 from zslearn.nn.losses import gradient_penalty, judged_as
 from zslearn.nn.objective import GenerativeObjective, Losses, Problem, Terms
@@ -18,10 +18,8 @@ LEAK = 0.2
 
 @dataclass(frozen=True)
 class WganShape:
-    hidden: int
+    generator: GeneratorShape
     critic_hidden: int
-    latent: int
-    dropout: float
     critic_steps: int
     critic_pace: float
     penalty_weight: float
@@ -34,9 +32,7 @@ class Wgan(GenerativeObjective):
     def __init__(self, problem: Problem, shape: WganShape) -> None:
         super().__init__()
         width, described = problem.width, problem.description_width
-        self.generator = Generator(
-            width, described, shape.hidden, shape.latent, problem.non_negative, shape.dropout, LEAK
-        )
+        self.generator = Generator(shape.generator)
         self.critic = Network([width, shape.critic_hidden, 1], described, leak=LEAK)
         self.players = {"generator": ("generator",), "critic": ("critic",)}
         self.shape, self.paces = shape, {"critic": shape.critic_pace}
