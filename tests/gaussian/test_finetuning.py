@@ -8,13 +8,15 @@ import pytest
 import torch
 import transformers
 from command_line import zslearn
+from scipy import stats
 from sklearn.base import clone
 from sklearn.neighbors import NearestCentroid
+from sklearn.preprocessing import normalize
 from tiny_encoders import assert_same_vectors, encoders  # noqa: F401
 
 import zslearn as zs
 from zslearn.encoders import adapter, runtimes
-from zslearn.gaussian import finetuning
+from zslearn.gaussian import finetuned, finetuning
 
 CLASSES = ["apple", "melon", "grape"]
 
@@ -180,3 +182,28 @@ def test_the_command_line_fine_tunes(encoders, always_kept, tmp_path):  # noqa: 
     assert "finetuned-" in zslearn("fit", data, "--out", model, *options)
     assert zs.load_predictor(model).encoder.is_finetuned
     assert len(zslearn("classify", data, "--examples", data, *options).splitlines()) > len(TEXTS)
+
+
+@pytest.mark.parametrize(("rows", "loss"), [(10, 0.03), (10, 0.2), (1000, 0.03), (1000, -0.03)])
+def test_a_loss_freezes_the_encoder_only_if_luck_cannot_explain_it(rows, loss):
+    gains = np.resize([0.1, -0.1], rows) - loss
+    is_significant = stats.ttest_1samp(gains, 0, alternative="less").pvalue < 0.025
+    assert finetuning.rules_out_a_gain(gains, np.full(rows, 1 / rows)) == is_significant
+
+
+def test_the_last_view_adds_the_cosine_to_a_class_s_rows_and_name(fit, always_kept, monkeypatch):
+    classes = [*CLASSES, "lemon"]
+    model = fit(classes=classes)
+    monkeypatch.setattr(finetuned, "_COSINE_LOGITS", 0.0)
+    X, new = map(model.predictor_.features, (TEXTS, NEW))
+    added = model.predictor_.head(new) - model.with_classes(["lemon"]).predictor_.head(new)
+
+    rows, new, names = (normalize(each) for each in (X[:, 96:], new[:, 96:], name_vectors(model)))
+    centre = rows.mean(0)
+    sums = np.array([(rows[name == LABELS] - centre).sum(0) for name in model.classes_])
+    cosines = (new - centre) @ normalize(sums + names - names.mean(0)).T
+    assert np.allclose(added, 3 * (cosines - 0.1 * model.seen_), atol=0.01)
+
+
+def name_vectors(model):
+    return zs.encode_texts(model.classes_.tolist(), model.encoder_.views[0]).X

@@ -5,15 +5,24 @@ come from the frozen views alone, and the rest from a trial on rows that the enc
 """
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from zslearn.core.classes import ClassTable
 from zslearn.core.types import Array, Json
+from zslearn.gaussian.names import UNIT, Names
 from zslearn.gaussian.settings import Hyperparameters
+from zslearn.gaussian.statistics import class_keys
 from zslearn.model.calibration import Calibration
 from zslearn.model.head import Head
 
-_WEIGHT = 1.5  # times that of all the frozen views
+if TYPE_CHECKING:
+    from zslearn.gaussian.state import GaussianState
+
+_WEIGHT = 0.5  # times that of all the frozen views
+_COSINE_LOGITS = 3.0
+_SEEN_COSINE = 0.1  # how much nearer any input lies to rows than to a name alone
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,27 @@ class Finetuning:
     @staticmethod
     def settings(frozen: Hyperparameters) -> Hyperparameters:
         return replace(frozen, view_weights=(*frozen.view_weights, _WEIGHT * sum(frozen.view_weights)))
+
+    @staticmethod
+    def with_cosines(head: Head, state: "GaussianState", table: ClassTable) -> Head:
+        """Adds the cosine, in the last view, to the sum of a class's rows and its name.
+
+        The Gaussians can only guess where an unseen class lies in that view. Its name says so, since
+        the encoder learned names and rows together, and has not moved far from the frozen one.
+        """
+        names = Names.of(table, np.arange(len(table)), state.views[:1])
+        if not (names and state.statistics):
+            return head
+        statistics, view = state.statistics.distinct(), state.views[-1].columns
+        moments, keys = statistics.moments[state.settings.scaling], class_keys(table.names)
+        centre, seen = moments.means[:, view].mean(0), np.isin(keys, statistics.keys)
+        length = np.sqrt(centre @ centre + moments.variances[view].sum()) or 1.0
+        sums = statistics.counts[:, None] * (moments.means[:, view] - centre) / length
+        directions = names.vectors - names.vectors.mean(0)
+        directions[seen] += sums[np.searchsorted(statistics.keys, keys[seen])]
+        weight = np.zeros((head.width, len(table)))
+        weight[view] = _COSINE_LOGITS * UNIT(directions).T / length
+        return head.mixed(1, weight, -centre @ weight[view] - _COSINE_LOGITS * _SEEN_COSINE * seen)
 
     def calibration(
         self, frozen: Calibration, frozen_head: Head, head: Head, counts: Array

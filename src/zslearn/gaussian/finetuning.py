@@ -1,4 +1,4 @@
-"""Fine-tuning a text encoder into one more view, if a trial on held-out rows shows that it helps."""
+"""Fine-tuning a text encoder into one more view, unless a trial on held-out rows rules out a gain."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -26,10 +26,10 @@ from zslearn.gaussian.state import GaussianState
 _TRIAL_EPOCHS, _LAST_EPOCHS = 4, 1.5
 _FROZEN = "The encoder stays frozen: fine-tuning"
 _NAME_SHARE = 0.5
-_LEAST_GAIN = 0.002  # in Brier score
+_LEAST_GAIN, _STANDARD_ERRORS = 0.002, 2  # in Brier score
 _HALF_TRUSTED_ROWS = 50
-_UNMEASURED_MARGIN = 0.4
-_LAST_EPOCHS_MARGIN = 0.5  # they draw inputs further toward the seen classes than the trial did
+_UNMEASURED_MARGIN = 0.1
+_LAST_EPOCHS_MARGIN = 0.2  # they draw inputs further toward the seen classes than the trial did
 _PULL = 0.02  # toward no correction, where the held-out rows leave it open
 
 
@@ -99,18 +99,19 @@ class _Lessons:
 def _judged(
     task: Task, trial: Task, held: Array, vectors: Array, frozen: GaussianState
 ) -> Finetuning | None:
-    """The correction for the fine-tuned model, if with it that model is the better one."""
+    """The correction for the fine-tuned model, unless that model is no better even with it."""
     X, y, seen, width = np.hstack([task.X, vectors]), task.y[held], trial.seen, task.X.shape[1]
     views = (*task.views, View(width, X.shape[1], encoded=True))
     statistics = gather(replace(trial, X=X[~held], views=views), [frozen.settings.scaling])
     tuned = GaussianState(statistics, Finetuning.settings(frozen.settings), views)
+    tuned_head = Finetuning.with_cosines(GaussianModel(tuned, task.table).head(), tuned, task.table)
     model = GaussianModel(frozen, task.table)
     calibration = model.calibration()
     before, scores = (
         (head(rows) - calibration.margin * seen) / calibration.temperature
         for head, rows in (
             (model.head(), task.X[held]),
-            (GaussianModel(tuned, task.table).head(), X[held]),
+            (tuned_head, X[held]),
         )
     )
     before, is_seen = softmax(before, axis=1), seen[y]
@@ -131,11 +132,17 @@ def _judged(
     start = np.array([0, _UNMEASURED_MARGIN])
     log_temperature, margin = least_squares(mismatch, start).x
     truth = np.equal.outer(y, np.arange(len(seen)))
-    errors = [weights @ np.square(p - truth).sum(1) for p in (before, after(log_temperature, margin))]
-    if errors[0] - errors[1] < _LEAST_GAIN:
+    old, new = (np.square(p - truth).sum(1) for p in (before, after(log_temperature, margin)))
+    if rules_out_a_gain(old - new, weights):
         return None
-    margin += 0 if is_seen.all() else _LAST_EPOCHS_MARGIN
+    margin += _LAST_EPOCHS_MARGIN
     return Finetuning(len(task.y), float(np.exp(log_temperature)), float(margin))
+
+
+def rules_out_a_gain(gains: Array, weights: Array) -> bool:
+    """Fine-tuning usually helps, and a row a class cannot show it, so doubt counts in its favour."""
+    gain = weights @ gains
+    return bool(gain + _STANDARD_ERRORS * np.linalg.norm(weights * (gains - gain)) < _LEAST_GAIN)
 
 
 def _side_weights(y: Array, side: Array) -> Array:

@@ -245,6 +245,7 @@ class Gaussian(ZeroShotClassifier):
             return frozen, calibration, (validation,)
         with _model(state, table, earlier_finetuned) as model:
             head, finetuned = model.head(), model.validation(calibrated=False)
+        head = state.finetuning.with_cosines(head, state, table)
         if calibrate:
             calibration = state.finetuning.calibration(calibration, frozen, head, counts)
         return head, calibration, (validation, finetuned)
