@@ -89,7 +89,7 @@ def classes():
         f"{np.mean(top[:, 0] == table.labels):.1%} at confidence {chances[:, 0].mean():.1%}"
     )
     label = seconds(lambda: model.partial_fit(new[:1], table.labels[:1]).predict(new[1:2]))
-    print(f"one more label and a prediction: {label:.1f} s ({elapsed / label:.0f}x)")
+    print(f"one more label and a prediction: {label:.1f} s")
 
 
 def wide():

@@ -16,6 +16,7 @@ from tiny_encoders import assert_same_vectors, encoders, save_photo  # noqa: F40
 import zslearn as zs
 from zslearn.data import shards
 from zslearn.encoders import encode
+from zslearn.encoders.cache import cache_folder
 from zslearn.encoders.remote import RemoteModel
 from zslearn.gaussian import gathering
 from zslearn.tables.spreadsheet import write_table
@@ -47,6 +48,8 @@ def there(workers, tmp_path, monkeypatch):
         return np.array([*workers.run(lambda dask_worker: dask_worker.state.executed_count).values()])
 
     def run(*arguments, busy=2, **options):
+        if (prepared := cache_folder() / "encoders").exists():  # spares the workers importing torch
+            shutil.copytree(prepared, home_of(workers) / "cache/encoders", dirs_exist_ok=True)
         before = executed()
         with monkeypatch.context() as patch:
             patch.setenv("ZSLEARN_CACHE", "client-cache")
@@ -61,6 +64,11 @@ def there(workers, tmp_path, monkeypatch):
         return model
 
     return run
+
+
+def home_of(workers):
+    (home,) = set(workers.run(Path.cwd).values())
+    return home
 
 
 def save_texts(name, start):
@@ -103,14 +111,21 @@ def test_photos_are_sent_and_one_that_cannot_be_read_is_named(there, encoders): 
 
 
 def test_a_worker_finds_an_encoder_in_its_working_folder_or_says_so(workers, encoders):  # noqa: F811
-    (home,) = set(workers.run(Path.cwd).values())
     elsewhere = replace(zs.encode_texts([], encoders["text"]).encoder, name="/only/here/copied")
     with zs.on_cluster(workers.scheduler.address):
         with pytest.raises(zs.InputError, match="lacks the encoder folder copied"):
             zs.encode_texts(["a b"], elsewhere)
-        shutil.copytree(encoders["text"], home / "copied")
+        shutil.copytree(encoders["text"], home_of(workers) / "copied")
         found = zs.encode_texts(["a b"], elsewhere, cache=False)
     assert_same_vectors(found.X, zs.encode_texts(["a b"], encoders["text"]).X)
+
+
+def test_workers_follow_the_clients_choice_of_float32(there, encoders, monkeypatch):  # noqa: F811
+    save_texts("texts.csv", 0)
+    monkeypatch.setenv("ZSLEARN_FLOAT32", "1")
+    embed = ("embed", "texts.csv", "--encoder", encoders["text"], "--out")
+    zslearn(*embed, "local.npz"), there(*embed, "found.npz")
+    np.testing.assert_allclose(np.load("found.npz")["X"], np.load("local.npz")["X"], atol=1e-5)
 
 
 @pytest.mark.parametrize("shared", [True, False], ids=["read by the workers", "sent to them"])

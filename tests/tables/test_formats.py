@@ -3,10 +3,16 @@ from datetime import date
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scratch_files import own_folder, pictures, saved  # noqa: F401
 from stand_in_encoder import stand_in_encoder, vector_of  # noqa: F401
 
 import zslearn as zs
+from zslearn.tables import delimited
+from zslearn.tables.grid import as_columns
+
+LINE_ENDS = st.sampled_from(["\n", "\r\n", "\r"])
 
 
 @pytest.mark.parametrize(
@@ -52,3 +58,16 @@ def test_tensors_are_read_and_other_objects_refused():
 )
 def test_rarer_formats_are_named_with_a_way_out(name, content, advice):
     assert advice in zs.check_dataset(saved(content, name)).problems[0]
+
+
+@given(
+    st.lists(st.lists(st.text("a1 é\t\0#\\", max_size=3), min_size=2, max_size=2) | st.just([])),
+    LINE_ENDS,
+)
+def test_arrow_cuts_a_plain_table_as_the_csv_module_does(rows, end):
+    content = end.join(map(",".join, [["NA", "null"], *rows])).encode()
+    found, expected = (
+        delimited._plain_columns(content, ","),
+        as_columns(delimited._rows(content, ",", '"')),
+    )
+    assert found == expected

@@ -1,5 +1,6 @@
 """Encoding by a cluster's workers, which are sent the texts and pictures, and keep nothing."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from zslearn.core.cluster import Cluster
 from zslearn.core.encoder_folders import is_folder_name, name_on_this_machine
 from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError
-from zslearn.encoders.cache import Encoding
+from zslearn.encoders.cache import Encoding, wants_float32
 
 _SHARD_SIZES = {"text": (16, 2048), "image": (2, 32)}
 _SHARDS_A_THREAD = 4
@@ -45,7 +46,7 @@ class RemoteModel:
 
     @property
     def _loader(self) -> Callable[[], Any]:
-        return partial(_loaded, self.load, self.encoder, self.device)
+        return partial(_loaded, self.load, self.encoder, self.device, wants_float32())
 
 
 def _content(item: Any) -> Any:
@@ -56,7 +57,8 @@ def _content(item: Any) -> Any:
         return error
 
 
-def _loaded(load: Callable[[EncoderId, str], Any], encoder: EncoderId, device: str) -> Any:
+def _loaded(load: Callable[[EncoderId, str], Any], encoder: EncoderId, device: str, exact: bool) -> Any:
+    os.environ["ZSLEARN_FLOAT32"] = str(int(exact))  # the client's choice, under which it caches
     if is_folder_name(encoder.name) and not Path(encoder.name).is_dir():
         beside = f"./{PureWindowsPath(encoder.name).name}"
         encoder = replace(encoder, name=name_on_this_machine(beside, encoder.original.revision))

@@ -55,7 +55,8 @@ class Column:
         known = [cell for cell in self.sample if cell.lower() not in cells.MISSING]
         if 2 * sum(map(cells.is_image, known[:20])) > len(known[:20]):
             return "images"
-        numeric = 2 * np.isfinite(cells.numbers(known)).sum() >= len(known)
+        mark = "," if "," in "".join(known[:20]) else "."  # either reads both, but the other slowly
+        numeric = 2 * np.isfinite(cells.numbers(known, mark)).sum() >= len(known)
         return "numbers" if numeric or cells.flags(self.values) is not None else "words"
 
     @cached_property

@@ -7,9 +7,13 @@ from collections.abc import Iterator
 from itertools import chain, count, islice
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
 from zslearn.core.errors import InputError
 from zslearn.tables import headers, suffixes
-from zslearn.tables.cells import is_number
+from zslearn.tables.cells import SPACES, is_number
 from zslearn.tables.first_row import Hints
 from zslearn.tables.grid import HEAD_ROWS, as_columns, table_from_grid
 from zslearn.tables.table import Table
@@ -17,7 +21,7 @@ from zslearn.tables.text_files import read_text
 
 _NO_SEPARATOR = "\x1f"
 _FAST_TEXT = re.compile(r"__label__(\S+)")
-_HEAD_CHARACTERS = 1 << 20
+_HEAD_CHARACTERS, _BLOCK_BYTES = 1 << 20, 1 << 24
 
 
 def read_delimited(path: Path, hints: Hints) -> Table:
@@ -37,7 +41,7 @@ def read_delimited(path: Path, hints: Hints) -> Table:
     content = text.removeprefix("# " * (separator == " ")).encode()
     del text
     try:
-        grid = as_columns(_rows(content, separator, '"'))
+        grid = _plain_columns(content, separator) or as_columns(_rows(content, separator, '"'))
     except InputError:
         if separator not in ("\t", _NO_SEPARATOR):
             raise
@@ -70,6 +74,24 @@ def _separator(lines: list[str], plain_text: bool) -> str:
         if rows and (headed or not plain_text or separator == "\t"):
             shares[separator] = sum(len(row) > 1 for row in rows) / len(rows)
     return max(shares, key=shares.__getitem__)
+
+
+def _plain_columns(content: bytes, separator: str) -> list[pa.Array]:
+    """Arrow reads a table with no quotes and rows of one length far faster. Others give none."""
+    first = re.split(b"[\r\n]", content[:_HEAD_CHARACTERS], maxsplit=1)[0]
+    names = list(map(str, range(first.count(separator.encode()) + 1)))
+    if separator == " " or len(names) < 2 or b'"' in content:
+        return []
+    try:
+        table = pa.csv.read_csv(
+            pa.BufferReader(content),
+            pa.csv.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES, column_names=names),
+            pa.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return []
+    return [pc.utf8_trim(column, SPACES).combine_chunks() for column in table.columns]
 
 
 def _rows(content: bytes, separator: str, quote: str | None) -> Iterator[list[str]]:
