@@ -42,3 +42,19 @@ def test_a_bad_job_fails_alone():
 def test_the_queue_is_bounded():
     (*taken, refused), _ = while_busy("abc", most_waiting=2)
     assert taken == ["A", "B"] and isinstance(refused, Overloaded)
+
+
+def test_threads_share_the_waiting_jobs():
+    together, batches = threading.Barrier(2, timeout=30), []
+
+    def work(batch):
+        batches.append(batch)
+        if len(batches) <= 2:
+            together.wait()
+        return [job.upper() for job in batch]
+
+    async def arrive():
+        batcher = Batcher(work, 100, 100, threads=2)
+        return await asyncio.gather(*map(batcher, "abcdefgh"))
+
+    assert asyncio.run(arrive()) == list("ABCDEFGH") and max(map(len, batches)) <= 4

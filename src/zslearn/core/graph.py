@@ -21,6 +21,7 @@ def open_session(graph: Path | bytes, threads: int = 1) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, _FATAL_ONLY
+    options.enable_mem_pattern = False  # shapes seldom repeat
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(
         graph, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSED

@@ -51,6 +51,17 @@ class TextEncoder(ABC):
             start += len(vectors)
 
 
+def cut_into_batches(
+    pieces: list[Tokens], tokens: int, least_length: int = 0
+) -> Iterator[list[Tokens]]:
+    """Of about so many tokens, with their padding. The pieces are sorted from the longest."""
+    start = 0
+    while start < len(pieces):
+        size = max(1, tokens // max(len(pieces[start]), least_length))
+        yield pieces[start : start + size]
+        start += size
+
+
 def _mean(vectors: list[Array]) -> Array:
     """As long as its pieces' vectors, since a plain mean is shorter the more they differ."""
     if len(vectors) == 1:

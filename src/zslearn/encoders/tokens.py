@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from zslearn.core.types import Arrays
 from zslearn.encoders.scripts import is_mostly_non_latin, letters_by_script
 from zslearn.encoders.settings import own_prompt, read_json
 
@@ -128,6 +130,15 @@ class Tokenizer:
     def _is_english(self) -> bool:
         entries = self.backend.get_vocab()
         return sum(e.lstrip(_WORD_MARKS).isascii() for e in entries) > _ENGLISH_SHARE * len(entries)
+
+
+def padded(texts: Sequence[Tokens], padding: int = 0, length: int = 0) -> Arrays:
+    """A network's inputs, at least `length` tokens long."""
+    ends = np.array([len(text) for text in texts])
+    mask = np.arange(max(length, ends.max())) < ends[:, None]
+    ids = np.full(mask.shape, padding, np.int64)
+    ids[mask] = list(chain.from_iterable(texts))
+    return {"input_ids": ids, "attention_mask": mask.astype(np.int64)}
 
 
 def _ids(backend: Any, texts: list[str]) -> list[Tokens]:

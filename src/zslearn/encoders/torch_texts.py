@@ -8,8 +8,8 @@ import torch
 from zslearn.core.types import Array
 from zslearn.encoders.network import Network
 from zslearn.encoders.pooling import Pooling, other_views
-from zslearn.encoders.texts import TextEncoder
-from zslearn.encoders.tokens import Tokenizer, Tokens
+from zslearn.encoders.texts import TextEncoder, cut_into_batches
+from zslearn.encoders.tokens import Tokenizer, Tokens, padded
 
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}
 
@@ -28,18 +28,16 @@ class TorchTextEncoder(TextEncoder):
                 raise ValueError("pooling the first token without the prompt is not supported")
             self.unpooled = self.tokenizer.prompt_length
         # SigLIP pools its last position, and was trained with unmasked padding up to it.
-        self._is_padded = network.config.model_type.startswith("siglip")
+        self._fixed_length = self.tokenizer.framing.longest * network.config.model_type.startswith(
+            "siglip"
+        )
         self.width = int(self.rows(self.tokenizer.tokens([""]), False).shape[1])  # shows that it runs
 
     def _in_batches(self, pieces: list[Tokens], views: bool) -> Iterator[Array]:
-        budget, start = _BATCH_TOKENS[self.network.device.type], 0
-        while start < len(pieces):
-            size = max(1, budget // self._length([pieces[start]]))
-            yield self.rows(pieces[start : start + size], views)
-            start += size
-
-    def _length(self, tokens: Sequence[Tokens]) -> int:
-        return self.tokenizer.framing.longest if self._is_padded else max(map(len, tokens))
+        budget = _BATCH_TOKENS[self.network.device.type]
+        return (
+            self.rows(batch, views) for batch in cut_into_batches(pieces, budget, self._fixed_length)
+        )
 
     @torch.inference_mode()
     def rows(self, tokens: Sequence[Tokens], views: bool) -> Array:
@@ -47,15 +45,15 @@ class TorchTextEncoder(TextEncoder):
 
     def vectors(self, tokens: Sequence[Tokens], views: bool = False) -> list[torch.Tensor]:
         """The model's own vectors of one batch, then with `views` those of `TEXT_VIEWS`."""
-        length, framing = self._length(tokens), self.tokenizer.framing
-        ids = torch.tensor([text + [framing.padding] * (length - len(text)) for text in tokens])
-        places, ends = torch.arange(length), torch.tensor([len(text) for text in tokens])[:, None]
-        mask, options = places < ends, {"output_hidden_states": True} if views else {}
-        output = self.network(input_ids=ids, attention_mask=(mask | self._is_padded).long(), **options)
+        framing = self.tokenizer.framing
+        ids, mask = map(torch.from_numpy, padded(tokens, framing.padding, self._fixed_length).values())
+        places, ends = torch.arange(mask.shape[1]), mask.sum(1, keepdim=True)
+        options = {"output_hidden_states": True} if views else {}
+        output = self.network(input_ids=ids, attention_mask=mask | bool(self._fixed_length), **options)
         if self.network.is_tower:
             return [output.pooler_output]
         states = output.last_hidden_state.float()
-        own = self.pooling(states, (mask & (places >= self.unpooled)).to(states))
+        own = self.pooling(states, (mask * (places >= self.unpooled)).to(states))
         if not views:
             return [own]
         body = (places >= framing.opening) & (places < ends - framing.closing)

@@ -1,6 +1,7 @@
 """Requests that arrive while the model is busy are answered together."""
 
 import asyncio
+import threading
 from collections import deque
 from collections.abc import Callable, Sized
 from concurrent.futures import ThreadPoolExecutor
@@ -15,34 +16,46 @@ class Overloaded(Exception):
 
 
 class Batcher(Generic[Job, Result]):
-    """Runs `work` on one thread, a batch of jobs at a time. A lone job never waits for company.
+    """Runs `work` on a batch of jobs at a time, on each of its `threads`.
 
-    A batch takes no more jobs once their lengths add up to `batch_size`.
+    A lone job never waits for company. A batch is closed once its jobs' lengths add up to `batch_size`.
     """
 
     def __init__(
-        self, work: Callable[[list[Job]], list[Result]], batch_size: int, most_waiting: int
+        self,
+        work: Callable[[list[Job]], list[Result]],
+        batch_size: int,
+        most_waiting: int,
+        threads: int = 1,
     ) -> None:
         self._work, self._batch_size, self._most_waiting = work, batch_size, most_waiting
         self._waiting: deque[tuple[Job, asyncio.Future[Result]]] = deque()
-        self._thread = ThreadPoolExecutor(1)
+        self._unanswered, self._thread_count = 0, threads
+        self._threads, self._taking = ThreadPoolExecutor(threads), threading.Lock()
 
     async def __call__(self, job: Job) -> Result:
         if len(self._waiting) >= self._most_waiting:
             raise Overloaded
         future = asyncio.get_running_loop().create_future()
         self._waiting.append((job, future))
-        self._thread.submit(self._run_batch)
-        result: Result = await future
+        self._unanswered += 1
+        # After the other requests that have arrived are read.
+        future.get_loop().call_soon(self._threads.submit, self._run_batch)
+        try:
+            result: Result = await future
+        finally:
+            self._unanswered -= 1
         return result
 
     def _run_batch(self) -> None:
         jobs, futures, size = [], [], 0
-        while self._waiting and size < self._batch_size:
-            job, future = self._waiting.popleft()
-            jobs.append(job)
-            futures.append(future)
-            size += len(job)
+        with self._taking:
+            share = max(self._unanswered, 1) / self._thread_count  # or another thread would sit idle
+            while self._waiting and size < self._batch_size and len(jobs) < share:
+                job, future = self._waiting.popleft()
+                jobs.append(job)
+                futures.append(future)
+                size += len(job)
         if jobs:
             futures[0].get_loop().call_soon_threadsafe(_deliver, futures, self._outcomes(jobs))
 

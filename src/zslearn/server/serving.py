@@ -16,6 +16,7 @@ from zslearn.server.questions import MAX_IMAGES, Predictions, Question, Rows, Up
 
 MAX_WAITING = 512
 _BATCH_INPUTS = 256
+_BATCH_THREADS = 2  # small batches use the cores better side by side than in turn
 
 # `predict` reads its own body, which has two formats, so they are described here.
 _BODY = {
@@ -55,7 +56,10 @@ class _DirectRoute(APIRoute):
 def serving_app(model: LiveModel, access: Access) -> FastAPI:
     app = guarded_app(access, title="zslearn", summary="Classifies texts, images and vectors.")
     batcher: Batcher[Question, list[Json]] = Batcher(
-        lambda questions: answer(model.current().predictor, questions), _BATCH_INPUTS, MAX_WAITING
+        lambda questions: answer(model.current().predictor, questions),
+        _BATCH_INPUTS,
+        MAX_WAITING,
+        _BATCH_THREADS,
     )
 
     async def predict(request: Request) -> Response:

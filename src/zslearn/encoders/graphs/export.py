@@ -43,14 +43,11 @@ def write_encoder(graph: Graph, encoder: EncoderId) -> WrittenEncoder:
                 f"The encoder {own.name} runs only in torch, so it cannot be exported. "
                 "Export the model without it."
             ) from None
-        options = {"views": bool(other_views), "padded": True} if isinstance(source, TextGraph) else {}
+        options = {"views": bool(other_views)} if isinstance(source, TextGraph) else {}
         blocks.append(source.write(graph, weights, **options))
     graph.add("Concat", *blocks, axis=1, name="features")
-    probe = source.probes[-1]
-    if not isinstance(source, TextGraph):
-        return WrittenEncoder(source.INPUTS, probe)
-    probe = probe | {"attention_mask": probe["input_ids"] * 0 + 1}
-    return WrittenEncoder(source.INPUTS | source.MASK, probe, _complete(source.tokenizer).to_str())
+    tokenizer = _complete(source.tokenizer).to_str() if isinstance(source, TextGraph) else None
+    return WrittenEncoder(source.INPUTS, source.probes[-1], tokenizer)
 
 
 def _complete(tokenizer: Tokenizer) -> Any:

@@ -1,5 +1,6 @@
 """A vision transformer as a graph, from one decoded picture of any size to its vector."""
 
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.datasets import load_sample_images
 
 from zslearn.core.graph import End, Graph
 from zslearn.core.types import Array, Arrays, Json
+from zslearn.encoders.graphs.attention import attend_in_one_input
 from zslearn.encoders.graphs.products import Weights
 from zslearn.encoders.graphs.tracing import Linear, Unsupported, tracing, values
 from zslearn.encoders.graphs.transformer import Transformer, activated, normalised
@@ -54,8 +56,10 @@ class ImageGraph:
         rows, norms = self._tokens(graph, self._resized(graph)), trace.norms
         if hasattr(self._tower, "pre_layrnorm"):  # CLIP's spelling
             rows, norms = normalised(graph, rows, norms[0]), norms[1:]
-        batch_shape = graph.constant([1, -1, config.hidden_size])
-        stack = Transformer(graph, weights, config.num_attention_heads, config.hidden_act, batch_shape)
+        heads = config.num_attention_heads
+        stack = Transformer(
+            graph, weights, heads, config.hidden_act, partial(attend_in_one_input, graph, heads)
+        )
         states = stack.pre_norm(rows, trace.blocks, norms, first_only=head is None)
         if head is not None:
             pooled = self._attention_pooled(graph, states, head.attention, values(head.probe)[0, 0])

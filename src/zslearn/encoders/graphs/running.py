@@ -1,12 +1,13 @@
 """Encoding with a prepared graph, on ONNX Runtime."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import groupby
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -15,10 +16,12 @@ from zslearn.core.graph import open_session
 from zslearn.core.threads import Item, Result
 from zslearn.core.types import Array
 from zslearn.encoders.cache import Encoding
-from zslearn.encoders.texts import TextEncoder
-from zslearn.encoders.tokens import Tokenizer, Tokens
+from zslearn.encoders.texts import TextEncoder, cut_into_batches
+from zslearn.encoders.tokens import Tokenizer, Tokens, padded
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
     from PIL.Image import Image
 
 Run: TypeAlias = Callable[..., Array]
@@ -26,6 +29,7 @@ Run: TypeAlias = Callable[..., Array]
 _BATCH_TOKENS = 512  # small batches stay in a core's cache
 _MOST_THREADS_A_RUN = 8
 _WAITING_RUNS_A_THREAD = 4
+_CROWDED_SECONDS = 1.0
 
 
 class Runner:
@@ -34,20 +38,39 @@ class Runner:
     def __init__(self, graph: Path) -> None:
         self._graph, self._threads = graph, _thread_count()
         self._shared = open_session(graph, min(self._threads, _MOST_THREADS_A_RUN))
+        self._sharing, self._crowded_until = threading.Lock(), 0.0
 
     def map(self, work: Callable[[Run, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         if self._threads == 1 or len(items) <= -(-self._threads // _MOST_THREADS_A_RUN):
-            yield from (work(partial(_run, self._shared), item) for item in items)
+            yield from (work(self._run_in_this_thread, item) for item in items)
             return
-        from concurrent.futures import Future, ThreadPoolExecutor
-
-        run, waiting = partial(_run, self._single), deque[Future[Result]]()
-        with ThreadPoolExecutor(self._threads) as pool:
+        run, waiting = partial(_run, self._single), deque["Future[Result]"]()
+        try:
             for item in items:
-                waiting.append(pool.submit(work, run, item))
+                waiting.append(self._pool.submit(work, run, item))
                 if len(waiting) > _WAITING_RUNS_A_THREAD * self._threads:
                     yield waiting.popleft().result()
             yield from (each.result() for each in waiting)
+        finally:
+            for each in waiting:
+                each.cancel()
+
+    def _run_in_this_thread(self, **inputs: Array) -> Array:
+        """Helped by the other cores, unless other callers have lately needed them."""
+        if monotonic() > self._crowded_until:
+            if self._sharing.acquire(blocking=False):
+                try:
+                    return _run(self._shared, **inputs)
+                finally:
+                    self._sharing.release()
+            self._crowded_until = monotonic() + _CROWDED_SECONDS
+        return _run(self._single if self._threads > 1 else self._shared, **inputs)
+
+    @cached_property
+    def _pool(self) -> "ThreadPoolExecutor":
+        from concurrent.futures import ThreadPoolExecutor  # not for a command that predicts one input
+
+        return ThreadPoolExecutor(self._threads)
 
     @cached_property
     def _single(self) -> Any:
@@ -61,13 +84,11 @@ class GraphTextEncoder(TextEncoder):
         self._runner, self.tokenizer, self.width = runner, tokenizer, width
 
     def _in_batches(self, pieces: list[Tokens], views: bool) -> Iterator[Array]:
-        """A batch has pieces of one length, so nothing is padded."""
-        batches = []
-        for _, group in groupby(pieces, len):
-            alike = np.array(list(group), np.int64)
-            batches += np.array_split(alike, min(-(-alike.size // _BATCH_TOKENS), len(alike)))
-        columns = slice(None if views else self.width)
-        return self._runner.map(lambda run, ids: run(input_ids=ids)[:, columns], batches)
+        batches, columns = (
+            list(cut_into_batches(pieces, _BATCH_TOKENS)),
+            slice(None if views else self.width),
+        )
+        return self._runner.map(lambda run, batch: run(**padded(batch))[:, columns], batches)
 
 
 class GraphImageEncoder:

@@ -17,7 +17,7 @@ from zslearn.encoders.tokens import Framing, Tokenizer
 
 GRAPH, FACTS, TOKENIZER, OVERFLOW_TEST = "graph.onnx", "facts.json", "tokenizer.json", "overflow.onnx"
 
-_LAYOUT = 1
+_LAYOUT = 2
 """Raise it whenever the same encoder would be prepared differently."""
 _MOST_KEPT = 12
 _FAMILIES = {

@@ -7,12 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from zslearn.core.graph import End, Graph
-from zslearn.core.types import Array, Arrays, Json
+from zslearn.core.types import Array, Json
+from zslearn.encoders.graphs.attention import Packing
 from zslearn.encoders.graphs.products import Weights
 from zslearn.encoders.graphs.tracing import Unsupported, tracing, values
 from zslearn.encoders.graphs.transformer import Transformer
 from zslearn.encoders.pooling import OPENING_LENGTH, OPENING_TOKENS, WORDS_LENGTH
-from zslearn.encoders.tokens import Tokens
+from zslearn.encoders.tokens import Tokens, padded
 from zslearn.encoders.torch_texts import TorchTextEncoder
 
 _SAMPLES = (
@@ -47,9 +48,10 @@ _RANDOM_TEXTS = ((16, 2), (24, 8), (12, 24), (2, 120))  # how many, and of how m
 class TextGraph:
     """`probes` are inputs of the graph, and `expected` holds the torch model's own vectors of them."""
 
-    INPUTS: ClassVar[dict[str, End]] = {"input_ids": (np.int64, ["texts", "tokens"])}
+    INPUTS: ClassVar[dict[str, End]] = dict.fromkeys(
+        ("input_ids", "attention_mask"), (np.int64, ["texts", "tokens"])
+    )
     ROUNDING: ClassVar[float] = 1e-3
-    MASK: ClassVar[dict[str, End]] = {"attention_mask": (np.int64, ["texts", "tokens"])}
 
     def __init__(self, model: TorchTextEncoder) -> None:
         self._model, self._config, tokenizer = model, model.network.config, model.tokenizer
@@ -63,67 +65,51 @@ class TextGraph:
         with tracing(model.network.model, self._config.num_hidden_layers) as self._trace:
             for texts in (*map(tokenizer.pieces, samples), *self._random_texts(samples[0])):
                 model.rows(texts, False)
-        batches = [tokenizer.pieces(text)[:1] for text in probes]
-        self.expected = np.vstack([model.rows(batch, False) for batch in batches])
-        self.probes: list[Arrays] = [{"input_ids": np.array(batch)} for batch in batches]
+        pieces = [tokenizer.pieces(text)[0] for text in probes]
+        self.expected, self.probes = model.rows(pieces, False), [padded(pieces)]
 
     @property
     def facts(self) -> Json:
         return {"width": self._model.width, "framing": asdict(self._model.tokenizer.framing)}
 
-    def write(self, graph: Graph, weights: Weights, views: bool = True, padded: bool = False) -> str:
-        """`padded` texts come with the input `attention_mask`. Others all have the same length."""
+    def write(self, graph: Graph, weights: Weights, views: bool = True) -> str:
         add, config, trace = graph.add, self._config, self._trace
-        shape = add("Shape", "input_ids")
-        mask = "attention_mask" if padded else add("Expand", np.int64(1), shape)
-        places = add("Sub", add("CumSum", mask, np.int64(1)), np.int64(1))
-        width = len(trace.norms[0].bias)
-        batch_shape = add("Concat", add("Gather", shape, [0]), [-1, width], axis=0)
-        words, positions = self._tables(np.float32 if weights == "float32" else np.float16)
-        rows = graph.cast(add("Gather", words, "input_ids"))
-        rows = add("Flatten", add("Add", rows, add("Gather", positions, places)), axis=2)
-        gelu = getattr(config, "hidden_act", None) or config.activation
-        real = graph.cast(mask, np.int32) if padded else ""
-        stack = Transformer(graph, weights, config.num_attention_heads, gelu, batch_shape, real, True)
-        first, last = (
-            add("Reshape", states, batch_shape)
-            for states in stack.post_norm(rows, trace.blocks, trace.norms)
+        heads, activation = (
+            config.num_attention_heads,
+            getattr(config, "hidden_act", "") or config.activation,
         )
-        return self._pooled(graph, first, last, mask, places, views)
+        packing = Packing(graph, "attention_mask", heads, config.hidden_size)
+        places = add("Sub", add("CumSum", "attention_mask", np.int64(1)), np.int64(1))
+        words, positions = self._tables(np.float32 if weights == "float32" else np.float16)
+        rows = graph.cast(add("Gather", words, packing.packed("input_ids")))
+        rows = add("Add", rows, add("Gather", positions, packing.packed(places)))
+        stack = Transformer(graph, weights, heads, activation, packing.attend, fixed_steps=True)
+        first, last = map(packing.padded, stack.post_norm(rows, trace.blocks, trace.norms))
+        return self._pooled(graph, first, last, places, views)
 
-    def _pooled(self, graph: Graph, first: str, last: str, mask: str, places: str, views: bool) -> str:
+    def _pooled(self, graph: Graph, first: str, last: str, places: str, views: bool) -> str:
         """`Pooling` and `other_views` in graph nodes."""
         add, model, framing = graph.add, self._model, self._model.tokenizer.framing
-        ends = add("ReduceSum", mask, [1])
-        real = graph.cast(mask, np.bool_)  # padding repeats the last place
+        ends, real = add("ReduceSum", "attention_mask", [1]), graph.cast("attention_mask", np.bool_)
 
         def mean(states: str, start: int, stop: Any) -> str:
-            inside = add(
-                "And", add("GreaterOrEqual", places, np.int64(start)), add("Less", places, stop)
-            )
-            shares = add("Unsqueeze", graph.cast(add("And", inside, real)), [1])
-            counts = add("Max", add("ReduceSum", shares, [2]), np.float32(1))
-            return add("Flatten", add("MatMul", add("Div", shares, counts), states))
+            begun = add("And", real, add("GreaterOrEqual", places, np.int64(start)))
+            marks = add("Unsqueeze", graph.cast(add("And", begun, add("Less", places, stop))), [1])
+            counts = add("Max", add("ReduceSum", marks, [2]), np.float32(1))
+            return add("Flatten", add("MatMul", add("Div", marks, counts), states))
 
-        own = (
-            mean(last, 0, np.int64(1))
-            if "cls" in model.pooling.modes
-            else mean(last, model.unpooled, ends)
-        )
-        own = graph.unit(own) if model.pooling.normalises else own
+        def view(states: str, stop: str, share: float) -> str:
+            length = add("Mul", graph.lengths(own), np.float32(share))
+            return add("Mul", graph.unit(mean(states, framing.opening, stop)), length)
+
+        pooled = (0, np.int64(1)) if "cls" in model.pooling.modes else (model.unpooled, ends)
+        own = graph.unit(mean(last, *pooled)) if model.pooling.normalises else mean(last, *pooled)
         kept = graph.columns(own, 0, model.width)
         if not views:
             return kept
-        stop, length = add("Sub", ends, np.int64(framing.closing)), graph.lengths(own)
+        stop = add("Sub", ends, np.int64(framing.closing))
         opened = add("Min", stop, np.int64(framing.opening + OPENING_TOKENS))
-        others = [
-            add(
-                "Mul",
-                graph.unit(mean(states, framing.opening, end)),
-                add("Mul", length, np.float32(share)),
-            )
-            for states, end, share in ((first, stop, WORDS_LENGTH), (last, opened, OPENING_LENGTH))
-        ]
+        others = view(first, stop, WORDS_LENGTH), view(last, opened, OPENING_LENGTH)
         return add("Concat", kept, *others, axis=1)
 
     def _tables(self, precision: type[np.floating]) -> tuple[Array, Array]:

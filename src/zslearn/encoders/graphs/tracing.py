@@ -31,7 +31,7 @@ class Linear:
     def shifted(self, more: Array) -> "Linear":
         return replace(self, bias=self.bias + more)
 
-    def times(self, gains: Array) -> "Linear":
+    def times(self, gains: Array | float) -> "Linear":
         return replace(self, weight=self.weight * gains, bias=self.bias * gains)
 
 

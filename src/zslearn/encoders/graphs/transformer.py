@@ -1,5 +1,6 @@
 """A stack of transformer blocks as graph nodes. The tokens of all inputs are rows of one matrix."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,7 +25,7 @@ def activated(graph: Graph, rows: str, activation: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Transformer:
-    """`batch_shape` is the value (inputs, -1, width), and `mask` is 1 at the tokens that are real.
+    """`attend` mixes rows of queries, keys and values.
 
     With `fixed_steps`, normalised rows are rounded to the range that they had in the trace.
     """
@@ -33,8 +34,7 @@ class Transformer:
     weights: Weights
     heads: int
     activation: str
-    batch_shape: str
-    mask: str = ""
+    attend: Callable[[str, str, str], str]
     fixed_steps: bool = False
 
     def post_norm(self, rows: str, blocks: list[Block], norms: list[Norm]) -> tuple[str, str]:
@@ -77,7 +77,7 @@ class Transformer:
     def _attention(
         self, asking: str, rows: str, block: Block, smoothing: Smoothing, output: Linear
     ) -> str:
-        graph, products = self.graph, self._products
+        products = self._products
         query, key, value = map(smoothing.before, (block.query, block.key, block.value))
         # A bias costs time unless steps are fixed. The values' can wait, and the keys' cancels.
         mixing = Smoothing(output.mean if self.fixed_steps else value.bias, Smoothing.of(output).scale)
@@ -88,13 +88,9 @@ class Transformer:
         if asking != rows:
             products.forget_row_count()
             operand = products.operand(asking, self.fixed_steps)
-        parts = products.linear(operand, query), keys, values
-        by_input = [graph.add("Reshape", part, self.batch_shape) for part in parts]
-        mask = ["", self.mask] if self.mask else []
-        mixed = graph.add_fused("MultiHeadAttention", *by_input, *mask, num_heads=self.heads)
-        return products.linear(
-            products.operand(graph.add("Flatten", mixed, axis=2)), mixing.before(output)
-        )
+        queries = products.linear(operand, query.times((self.heads / len(query.bias)) ** 0.5))
+        mixed = self.attend(queries, keys, values)
+        return products.linear(products.operand(mixed), mixing.before(output))
 
     def _feed_forward(self, rows: str, up: Linear, down: Linear) -> str:
         products = self._products
