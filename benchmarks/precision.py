@@ -2,7 +2,7 @@
 
     python benchmarks/precision.py DATA_FOLDER
 
-DATA_FOLDER holds texts/ and birds/. Each model has 5 examples of every class that has any, over 3 draws.
+DATA_FOLDER holds texts/ and birds/. A model has 5 examples of each seen class, in 3 draws.
 """
 
 import csv

@@ -44,6 +44,17 @@ def test_a_few_rows_do_not_spoil_the_names(rows):
     assert fitted(rows).score(*TEST) > fitted(0).score(*TEST) - 0.05 > 0.4
 
 
+@pytest.mark.parametrize("rows", [2, 3, 4, 8])
+def test_the_first_rows_correct_a_name_that_misleads(rows):
+    wrong = NAMES[~MARKS[0]][0]
+    lists = [[*LISTS[0], wrong], *LISTS[1:]]
+    before, after = (
+        model.predict_proba(X[:1])[0, model.classes_ == wrong]
+        for model in (fitted(0), fitted(rows, lists))
+    )
+    assert after / (1 - after) > 10 * before / (1 - before)
+
+
 def test_a_label_with_only_a_name_is_still_given():
     model = fitted(300, [[name for name in own if name != "label a"] for own in LISTS])
     found = ["label a" in own for own in model.predict(TEST[0])]

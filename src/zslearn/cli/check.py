@@ -7,7 +7,7 @@ import click
 
 from zslearn.cli.inputs import PATH, dataset_options
 from zslearn.cli.terminal import echo_facts
-from zslearn.core.errors import InputError, listing
+from zslearn.core.errors import InputError, counted, listing
 
 _MOST_NAMES = 60
 
@@ -48,7 +48,7 @@ def command(blank_table: Path | None, **reading: Any) -> None:
         )
         click.echo(f"Wrote {blank_table}. Describe each class there, and add the unseen ones.")
     if count := len(findings.problems):
-        raise InputError(f"{count:,} problem{'s' * (count > 1)} to fix.")
+        raise InputError(f"{counted(count, 'problem')} to fix.")
     click.echo("No problems found.")
     if "Classes" not in facts and not blank_table:
         click.echo("The labels are the classes. To describe them or add others, see --blank-table.")

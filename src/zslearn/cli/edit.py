@@ -10,7 +10,7 @@ from zslearn.cli.model_inputs import chosen_encoder, encoder_option, require_enc
 from zslearn.cli.outputs import OutputFile, echo_saved, require_model_output
 from zslearn.cli.terminal import echo_facts
 from zslearn.core.classes import ClassTable
-from zslearn.core.errors import InputError, listing
+from zslearn.core.errors import InputError, counted, listing
 from zslearn.core.files import locked
 from zslearn.encoders.inputs import Unencoded, encoded
 
@@ -59,7 +59,7 @@ def command(
             if isinstance(found, Unencoded):
                 require_encoder(reader)
             model = model.forget(encoded(found, reader)) if found else model
-            facts["Forgot"] = f"{rows - model.counts_.sum():,} examples"
+            facts["Forgot"] = counted(rows - int(model.counts_.sum()), "example")
         if remove:
             model, facts["Removed"] = model.without_classes(remove), listing(remove)
         if rename:

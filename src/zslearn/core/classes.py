@@ -156,7 +156,12 @@ class ClassTable:
         row = self._row_by_key.get(name_key(name))
         return None if row is None or numbered_apart(name, self.names[row]) else row
 
-    def rows(self, labels: ArrayLike, remedy: str = "Add each to the class table") -> Array:
+    def rows(
+        self,
+        labels: ArrayLike,
+        remedy: str = "Add each to the class table",
+        lead: str = "No description for",
+    ) -> Array:
         """The row of each label. A label with no description is refused."""
         array = np.asarray(labels).ravel()
         given = list(map(as_name, array)) if array.dtype.kind in "Of" else array.tolist()
@@ -165,7 +170,7 @@ class ClassTable:
         if missing:
             shown = ", ".join(with_suggestion(name, self.names) for name in missing[:5])
             rest = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
-            raise InputError(f"No description for {shown}{rest}. {remedy}, or fix its spelling.")
+            raise InputError(f"{lead} {shown}{rest}. {remedy}, or fix its spelling.")
         return np.fromiter(map(found.__getitem__, given), np.int64, len(given))
 
     def take(self, rows: ArrayLike) -> "ClassTable":

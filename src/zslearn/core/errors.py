@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Input that cannot be used. The message names the cause and the remedy."""
 
 
+class LocatedError(InputError):
+    """One whose message already names the file at fault."""
+
+
 class ModelFileError(InputError):
     """A model file that cannot be read, or cannot be written without losing an update."""
 
@@ -29,3 +33,7 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     names = [repr(str(item)) for item in items]
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

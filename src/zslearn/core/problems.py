@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from zslearn.core.errors import InputError
+from zslearn.core.errors import InputError, LocatedError
 
 _MOST_SHOWN = 10
 
 
-class FileProblems(InputError):
+class FileProblems(LocatedError):
     """One or more problems, each of which names its file."""
 
     def __init__(self, problems: Sequence[str]) -> None:
@@ -39,7 +39,7 @@ def naming(path: object) -> Iterator[None]:
     """Put the file's name in front of an `InputError` that lacks it."""
     try:
         yield
-    except FileProblems:
+    except LocatedError:
         raise
     except InputError as error:
         raise FileProblems([f"{path}: {error}"]) from None

@@ -12,7 +12,7 @@ import numpy as np
 
 from zslearn.core.classes import ClassTable, Part
 from zslearn.core.dataset import Examples
-from zslearn.core.errors import InputError, ZslearnWarning, listing
+from zslearn.core.errors import InputError, ZslearnWarning, counted, listing
 from zslearn.core.features import require_finite, row_chunks
 from zslearn.core.files import PathLike, require_writable
 from zslearn.core.limits import FEWEST_CLASSES_TO_HOLD_OUT, MAX_MAGNITUDE, require_room
@@ -74,7 +74,7 @@ def check_dataset(
     for title, examples in (("Examples", found.train), ("Test examples", found.test)):
         found.problems += summed(list(_content_problems(title, examples))) if examples else []
         if isinstance(examples, Unencoded) and (empty := examples.items.count("")):
-            notes.append(f"{title}: {empty:,} of the texts are empty, so their vectors mean nothing.")
+            notes.append(f"{title}: {empty:,} of the texts are empty, so they cannot be classified.")
     items = [set(part.items) for part in (found.train, found.test) if isinstance(part, Unencoded)]
     if len(items) == 2 and (shared := sorted(items[0] & items[1])):
         notes.append(f"These test examples are training examples too: {listing(shared, 3)}.")
@@ -129,12 +129,14 @@ def _summary(examples: Found) -> str:
         first = (
             examples.items[:1] if examples.ids is None or examples.kind == "text" else examples.ids[:1]
         )
-        text = f"{examples.kind}s" + "".join(f", such as {item[:80]!r}" for item in first)
+        text = counted(len(examples), examples.kind) + "".join(
+            f", such as {item[:80]!r}" for item in first
+        )
     else:
         source = f", from {examples.encoder}" if examples.encoder else ""
-        text = f"vectors of width {examples.X.shape[1]:,}{source}"
+        text = f"{counted(len(examples), 'vector')} of width {examples.X.shape[1]:,}{source}"
     blank = 0 if examples.y is None else np.count_nonzero(examples.y == "")
-    return f"{len(examples):,} {text}" + f"; {blank:,} with no label" * bool(blank)
+    return text + f"; {blank:,} with no label" * bool(blank)
 
 
 def _part_summary(table: ClassTable, part: Part, span: slice) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 from zslearn.core.cluster import current_cluster
 from zslearn.core.dataset import Examples
 from zslearn.core.encoder_id import EncoderId
-from zslearn.core.errors import InputError, warn
+from zslearn.core.errors import InputError, LocatedError, warn
 from zslearn.core.files import PathLike
 from zslearn.core.progress import progress
 from zslearn.encoders.cache import Encoding, VectorCache, content_key
@@ -67,7 +67,7 @@ def encode_texts(
         raise InputError(f"Text {odd[0]} (counting from 0) is {given[odd[0]]!r}, not a string.")
     cleaned = [text.encode(errors="replace").decode().strip() for text in given]
     if empty := cleaned.count(""):
-        warn(f"{empty} of the {len(given)} texts are empty, so their vectors mean nothing.")
+        warn(f"{empty} of the {len(given)} texts are empty, so they cannot be classified.")
     identity = identify(encoder, "text")
     found = _Run(cleaned, device, cache).examples(with_text_views(identity) if views else identity)
     if found.unreadable is not None and found.encoder:
@@ -219,4 +219,4 @@ def _check_images(pictures: Iterable[Any]) -> None:
             problems.append(str(problem))
     if problems:
         rest = [f"And {len(problems) - _MOST_NAMED} more images."] * (len(problems) > _MOST_NAMED)
-        raise InputError("\n".join(problems[:_MOST_NAMED] + rest))
+        raise LocatedError("\n".join(problems[:_MOST_NAMED] + rest))

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from zslearn.core.encoder_id import RECIPE
-from zslearn.core.errors import InputError
+from zslearn.core.errors import InputError, LocatedError
 from zslearn.core.types import Array
 
 MAX_PIXELS = 150_000_000
@@ -35,7 +35,7 @@ _DECODING_HEADROOM = 2  # a JPEG is decoded at no less than this many times the 
 _DEEP_COLOUR = re.compile(r"RGB;16[BLN]")
 
 
-class UnreadableImage(InputError):
+class UnreadableImage(LocatedError):
     """`reason` leaves out the file's name and the remedy."""
 
     def __init__(self, source: object, reason: str, remedy: str = "Replace or remove it.") -> None:

@@ -146,7 +146,7 @@ def _one_label_each(predictor: Predictor, X: Array, labels: Array, unread: Array
     if not len(rows):
         raise InputError("There are no labelled inputs to measure on.")
     table, seen, count = predictor.classes, predictor.seen, len(predictor.classes)
-    y, names = table.rows(labels[rows], "Teach the model each class first"), [*table.names, NO_ANSWER]
+    y, names = predictor.rows_of(labels[rows]), [*table.names, NO_ANSWER]
     answers, probabilities = predictor.predict_top(X, 1)
     predicted = np.where(unread, count, table.rows(answers))[rows]
     confidence, right = np.where(unread, 0, probabilities[:, 0])[rows].astype(float), predicted == y

@@ -16,6 +16,7 @@ from zslearn.core.types import Array
 _PENALTIES = np.geomspace(0.1, 10, 5)  # for rows whose mean squared length is 1
 _PRIOR_BLANK_ROWS = 5  # so that a label of the only row is not taken for a label of every row
 _ROWS_OF_A_HALF_SHARE = 8  # the regression on fewer rows yields to the names
+_CORRECTION_ODDS, _CORRECTION_PENALTY = 12.0, 1.0
 _MOST_PAIRS = 200_000
 # Log-odds before any row: for the regression's prediction of the label, its prediction of the name's
 # standard score, that score, and a constant. A label with no examples has only the last two.
@@ -51,10 +52,10 @@ def fit_labels(X: Array, Y: Array, names: Array, name_spread: float) -> LabelMod
     scored = np.random.default_rng(0).permutation(count)[: _MOST_PAIRS // len(seen) + 1]
     pairs = Y.sum(axis=0) > Y[scored]  # a label that only this row has would not be seen without it
     marks, name_scores = Y[scored][pairs], by_name[scored][pairs]
-    (slope, offset), threshold = _logistic(
+    (slope, name_offset), threshold = _logistic(
         np.c_[name_scores, np.ones(len(marks))], marks, _NAME_PRIOR, _NAME_SPREADS
     )
-    model = LabelModel(slope * names, slope * name_bias + offset, np.full(len(seen), threshold))
+    model = LabelModel(slope * names, slope * name_bias + name_offset, np.full(len(seen), threshold))
     if not seen.any():
         return model
 
@@ -62,9 +63,12 @@ def fit_labels(X: Array, Y: Array, names: Array, name_spread: float) -> LabelMod
     terms = np.c_[held_out[0][pairs], held_out[1][pairs], name_scores, np.ones(len(marks))]
     coefficients, cut = _logistic(terms, marks, _PRIOR, _SPREADS)
     share = count**2 / (count**2 + _ROWS_OF_A_HALF_SHARE**2)
-    *slopes, offset = share * coefficients + (1 - share) * np.array([0, 0, slope, offset])
+    *slopes, offset = share * coefficients + (1 - share) * np.array([0, 0, slope, name_offset])
     model.weight[:, seen] = np.stack([*weight, names[:, seen]], axis=-1) @ slopes
     model.bias[seen] = np.stack([*(bias - centre @ weight), name_bias[seen]], axis=-1) @ slopes + offset
+    correction = (1 - share) * _corrections(rows, Y - expit(slope * by_name + name_offset))
+    model.weight[:, seen] += correction
+    model.bias[seen] -= centre @ correction
     model.thresholds[seen] = share * cut + (1 - share) * threshold
     return model
 
@@ -85,6 +89,13 @@ def _ridge(rows: Array, Y: Array, by_name: Array, scored: Array) -> tuple[Array,
 
     gains, errors = min(map(solved, _PENALTIES), key=lambda each: np.square(each[1][0]).sum())
     return (axes * gains) @ moments, means, targets[:, scored] - errors
+
+
+def _corrections(rows: Array, errors: Array) -> Array:
+    """Weights that move log-odds against the names' `errors` on these centred rows."""
+    unit = np.square(rows).sum() / len(rows) or 1
+    gram = rows.T @ rows + _CORRECTION_PENALTY * unit * np.eye(rows.shape[1])
+    return np.asarray(_CORRECTION_ODDS * np.linalg.solve(gram, rows.T @ errors))
 
 
 def _logistic(terms: Array, marks: Array, prior: Array, spreads: Array) -> tuple[Array, float]:

@@ -39,10 +39,12 @@ def without_rows(old: Statistics | None, task: Task) -> Statistics | None:
     known = old.fingerprints if old else Fingerprints()
     positions = known.find(given := Fingerprints.of(X, keys, task.views[0].encoded))
     if not old or (positions < 0).any():
-        row = int(positions.argmin())
+        row, has_unrecorded = int(positions.argmin()), bool(old and old.counts.sum() > len(known.keys))
         raise InputError(
             f"Row {row + 1} cannot be forgotten: the model has no record of learning it as "
-            f"{task.table.names[task.y[row]]!r}, or not so often. (zslearn 0.2.0 kept no such record.)"
+            f"{task.table.names[task.y[row]]!r}, or not so often."
+            + " Rows learned under zslearn 0.2.0 left none."
+            * has_unrecorded
         )
     if known.weighted[positions].any():
         raise InputError("Rows that were learned with sample_weight cannot be forgotten. Fit again.")

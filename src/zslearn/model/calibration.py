@@ -13,6 +13,7 @@ NONE_OF_THESE = "none of these"
 """The answer for an input that fits no class."""
 
 _CLEAR_LEAD = 0.1
+_WIDEST_USEFUL = 0.5  # of an interval
 _FEWEST_CLASSES_TO_JUDGE = 8
 _STANDARD_ERRORS = 1.96
 _OUTLOOK_KEYS = ("accuracy", "chance", "held_out_classes", "classes")
@@ -41,8 +42,8 @@ class Calibration:
             raise InputError(f"reject must be a rate between 0 and 1, not {false_rejection_rate}.")
         if not self.confidence_quantiles:
             raise InputError(
-                f"This model had no held-out rows, so it cannot answer {NONE_OF_THESE!r}. "
-                "Fit it with calibration on, and with a few examples."
+                f"To answer {NONE_OF_THESE!r}, a model needs a few labelled examples to calibrate on, "
+                "and this one had no held-out rows. Give some (to classify, as --examples)."
             )
         levels = np.linspace(0, 1, len(self.confidence_quantiles))
         return float(np.interp(false_rejection_rate, levels, self.confidence_quantiles))
@@ -120,6 +121,8 @@ class Outlook:
             )
             if not self.overall:
                 lines[0] += ": more examples are needed"
+                if all(e.high - e.low > _WIDEST_USEFUL for e in (self.unseen, self.cosine) if e):
+                    return lines[0]
         if self.unseen:
             lines.append(
                 f"{self.seen} on seen classes, " * bool(self.seen) + f"{self.unseen} on unseen ones"

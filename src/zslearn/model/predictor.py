@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from zslearn.core.arrays import nest, section
 from zslearn.core.classes import ClassTable
@@ -230,10 +231,14 @@ class Predictor:
                 )
             chosen = np.flatnonzero(masks[among])
         else:
-            chosen = np.unique(self.classes.rows(list(among), "Teach the model each class first"))
+            chosen = np.unique(self.rows_of(list(among)))
         if not len(chosen):
             raise InputError(f"No class of this model is among {among!r}.")
         return chosen
+
+    def rows_of(self, names: ArrayLike) -> Array:
+        """The table row of each name. One that the model lacks is refused."""
+        return self.classes.rows(names, "Teach the model each class first", "The model has no class")
 
     def pack(self) -> tuple[Json, Arrays]:
         """The fields and arrays of a model file."""
