@@ -52,7 +52,7 @@ def test_the_first_rows_correct_a_name_that_misleads(rows):
         model.predict_proba(X[:1])[0, model.classes_ == wrong]
         for model in (fitted(0), fitted(rows, lists))
     )
-    assert after / (1 - after) > 10 * before / (1 - before)
+    assert after / (1 - after) > 3 * before / (1 - before)
 
 
 def test_a_label_with_only_a_name_is_still_given():

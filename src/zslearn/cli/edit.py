@@ -59,7 +59,7 @@ def command(
             if isinstance(found, Unencoded):
                 require_encoder(reader)
             model = model.forget(encoded(found, reader)) if found else model
-            facts["Forgot"] = counted(rows - int(model.counts_.sum()), "example")
+            facts["Forgot"] = counted(int(rows - model.counts_.sum()), "example")
         if remove:
             model, facts["Removed"] = model.without_classes(remove), listing(remove)
         if rename:

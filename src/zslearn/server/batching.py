@@ -48,7 +48,8 @@ class Batcher(Generic[Job, Result]):
         return result
 
     def _run_batch(self) -> None:
-        jobs, futures, size = [], [], 0
+        jobs: list[Job] = []
+        futures, size = [], 0
         with self._taking:
             share = max(self._unanswered, 1) / self._thread_count  # or another thread would sit idle
             while self._waiting and size < self._batch_size and len(jobs) < share:
