@@ -115,7 +115,7 @@ def _judged(
         )
     )
     before, is_seen = softmax(before, axis=1), seen[y]
-    weights = sum(_side_weights(y, side) for side in (is_seen, ~is_seen)) / len(set(is_seen))
+    weights = np.sum([_side_weights(y, side) for side in (is_seen, ~is_seen)], 0) / len(set(is_seen))
 
     def after(log_temperature: float, margin: float) -> Array:
         return np.asarray(softmax((scores - margin * seen) / np.exp(log_temperature), axis=1))
