@@ -22,9 +22,9 @@ from zslearn.encoders.torch_models import load_with_torch
 from zslearn.encoders.torch_texts import TorchTextEncoder
 
 _RANK = 16
-_RATE, _PROTOTYPE_RATE, _BETAS, _WARM_SHARE = 4e-3, 2e-3, (0.9, 0.99), 0.15
+_RATE, _PROTOTYPE_RATE, _BETAS, _WARM_SHARE = 4e-3, 5e-4, (0.9, 0.99), 0.15
 _TUNED_WIDTH = 384  # a wider layer takes smaller steps
-_LOGIT_SCALE = 10.0
+_LOGIT_SCALE = 6.0  # too low for the loss to reach zero, so the examples go on teaching
 _BATCH_ROWS, _FEWEST_BATCHES = 16, 4
 _MOST_STEPS_AN_EPOCH = 250
 _LONGEST = 128

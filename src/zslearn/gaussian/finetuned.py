@@ -20,7 +20,7 @@ from zslearn.model.head import Head
 if TYPE_CHECKING:
     from zslearn.gaussian.state import GaussianState
 
-_WEIGHT = 0.5  # times that of all the frozen views
+_WEIGHT = 0.25  # times that of all the frozen views
 _COSINE_LOGITS = 3.0
 _SEEN_COSINE = 0.1  # how much nearer any input lies to rows than to a name alone
 
