@@ -41,7 +41,8 @@ TINY = SMALL | {
 def create(method, classes, sizes=TINY, **settings):
     known = METHODS[method].load()(classes).get_params()
     sizes = {name: value for name, value in sizes.items() if name in known}
-    if known.get("generator_inner_rate") == "auto" and sizes:  # the search has tests of its own
+    # The search has tests of its own. A preset's loss has another scale, and needs its own rates.
+    if known.get("generator_inner_rate") == "auto" and sizes and "preset" not in settings:
         sizes |= {"generator_inner_rate": 0.1, "discriminator_inner_rate": 0.005}
     if method in ("f-clswgan", "cycle-uwgan", "zla") and sizes.get("steps") == SMALL["steps"]:
         sizes["steps"] *= 3  # a Wasserstein GAN learns its conditioning slowly

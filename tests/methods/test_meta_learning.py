@@ -287,3 +287,15 @@ def test_the_search_passes_over_a_rate_that_wrecks_training(wrecking, monkeypatc
     model = quick.create("meta-cvae", data.classes, quick.SMALL, **SEARCH).fit(data.train)
     assert model.chosen_["generator_inner_rate"] == 0.16
     assert "discriminator_inner_rate" not in model.chosen_
+
+
+def test_adaptation_in_bfloat16_sums_its_steps_in_float32_and_spares_the_weights():
+    plain, rates = make_game(), {"generator.layers.0.weight": 0.3}
+    game = Game(plain.objective.float(), plain.rows.to(torch.device("cpu"), torch.bfloat16))
+    before = {name: game.weights[name].detach().clone() for name in rates}
+    gradients = {name: (1e-4 * torch.randn_like(before[name])).bfloat16() for name in rates}
+    twice = game.adapted(game.adapted(game.weights, gradients, rates, False), gradients, rates, False)
+    for name in rates:
+        expected = before[name] - 0.6 * gradients[name].float()
+        torch.testing.assert_close(twice[name], expected, rtol=0, atol=1e-6)
+        assert torch.equal(game.weights[name], before[name])

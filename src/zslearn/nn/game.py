@@ -36,6 +36,7 @@ class Game:
         }
         self.weights: Weights = {n: parameters[n] for names in self.owned.values() for n in names}
         self._rounded = Buffers(rows.x.dtype, requires_grad=True)
+        self._widened, self._adapted = Buffers(torch.float32), Weights()
         tensors = parameters | dict(objective.named_buffers())
         self._constants = {
             name: tensor.detach().to(rows.x.dtype)
@@ -46,6 +47,23 @@ class Game:
     def rounded(self, weights: Weights) -> Weights:
         """Leaves in the rows' precision, for first-order gradients. The next call reuses them."""
         return self._rounded.holding(weights)
+
+    def adapted(
+        self, weights: Weights, gradients: Weights, rates: dict[str, float], differentiable: bool
+    ) -> Weights:
+        """After an SGD step. If it is only to be rounded, the next call reuses its memory."""
+        if differentiable or self.rows.x.dtype != torch.bfloat16:
+            with torch.set_grad_enabled(differentiable):
+                return weights | {
+                    name: torch.add(weights[name], gradients[name], alpha=-rate).requires_grad_()
+                    for name, rate in rates.items()
+                }
+        with torch.no_grad():
+            gradients = self._widened.holding(gradients)
+            for name, rate in rates.items():
+                kept = self._adapted.get(name)
+                self._adapted[name] = torch.add(weights[name], gradients[name], alpha=-rate, out=kept)
+        return weights | {name: self._adapted[name] for name in rates}
 
     def losses(self, weights: Weights, index: Tensor, players: Collection[str]) -> Losses:
         """The players' losses on the rows at `index`. Other players' weights are constants."""

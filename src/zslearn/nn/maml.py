@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from zslearn.core.types import Array
@@ -61,11 +60,7 @@ class MetaUpdate:
             used = rounded(adapted)
             support_losses = game.losses(used, support, players)
             inner = game.gradients({p: support_losses[p] for p in adapting}, used, self.second_order)
-            with torch.set_grad_enabled(self.second_order):
-                adapted = adapted | {
-                    name: torch.add(adapted[name], inner[name], alpha=-rate).requires_grad_()
-                    for name, rate in rates.items()
-                }
+            adapted = game.adapted(adapted, inner, rates, self.second_order)
 
         used = rounded(adapted)
         losses = game.losses(used, query, players)
