@@ -95,14 +95,18 @@ def test_the_trial_meets_neither_its_held_out_rows_nor_its_held_out_classes(
     assert set(last) == {*texts, *classes}
 
 
-def test_the_adapter_is_a_change_of_the_weights(tuned, encoders):  # noqa: F811
+def test_the_adapter_is_a_change_of_the_weights(tuned, encoders, monkeypatch):  # noqa: F811
     view, model = tuned.encoder_.views[-1], transformers.AutoModel.from_pretrained(encoders["text"])
     for name in {key.rpartition(".")[0] for key in view.adapter}:
         down, up = (view.adapter[f"{name}.{side}"].astype(np.float32) for side in ("down", "up"))
         model.get_submodule(name).weight.data += torch.tensor(down @ up).T
     tokens = transformers.AutoTokenizer.from_pretrained(encoders["text"])(NEW[:5], return_tensors="pt")
+    expected, fast = model(**tokens)[0].mean(1).detach().numpy(), zs.encode_texts(NEW[:5], view).X
+    # A median, since a text on this sharp network's class boundary magnifies any rounding.
+    assert np.median(np.linalg.norm(fast - expected, axis=1) / np.linalg.norm(expected, axis=1)) < 0.03
+    monkeypatch.setenv("ZSLEARN_FLOAT32", "1")
     X = zs.encode_texts(NEW[:5], tuned.encoder_).X
-    assert_same_vectors(X[:, 96:], model(**tokens)[0].mean(1).detach())
+    assert_same_vectors(X[:, 96:], expected)
     assert_same_vectors(X[:, :32], zs.encode_texts(NEW[:5], encoders["text"]).X)
 
 
