@@ -53,6 +53,18 @@ def test_gda_leans_on_the_examples_where_the_names_mislead():
     assert model.chosen_["weight"] >= 10 and model.score(TEST, Y) > 0.85
 
 
+def test_gda_does_not_give_up_the_classes_without_examples():
+    rng = np.random.default_rng(0)
+    means, y = rng.normal(size=(20, 64)), np.repeat(np.arange(20), 10)
+    table = zs.ClassTable(range(20), means + 2 * rng.normal(size=means.shape))
+    train, test = means[y] + rng.normal(size=(2, len(y), 64))
+    gda, cosine = (
+        zs.create(method, table, shared_space=True, random_state=0).fit(train[y < 10], y[y < 10])
+        for method in ("gda", "cosine")
+    )
+    assert gda.score(test, y) >= cosine.score(test, y) - 0.02
+
+
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("rows", [1, 2, 7, 24])
 def test_learning_in_pieces_through_a_file_equals_one_fit(method, rows, tmp_path):

@@ -29,7 +29,8 @@ class GDA(NameClassifier):
     Parameters
     ----------
     weight : float or "auto"
-        The weight w. "auto" chooses it from 1e-4 to 100 by cross-validation over the rows.
+        The weight w. "auto" chooses it from 1e-4 to 100 by cross-validation over the rows,
+        and over whole classes too if some have no examples.
 
     References
     ----------
@@ -48,26 +49,34 @@ class GDA(NameClassifier):
 
     def _choose(self, rows: KeptRows, names: Array | None, task: Task) -> Json:
         assert names is not None
-        held = np.flatnonzero(np.bincount(rows.y, minlength=1)[rows.y] > 1)
-        if self.weight != "auto" or not len(held):
-            return {"weight": _UNTUNED_WEIGHT if self.weight == "auto" else self.weight}
-        folds = np.full(len(rows.y), -1)
-        folds[held] = random_ranks(rows.y[held], task.rng("folds")) % _FOLDS
-        scores = np.zeros((len(rows.y), len(names)))
-        for fold in np.unique(folds[held]):
-            weight, bias = discriminant(rows.take(folds != fold), len(names))
-            scores[folds == fold] = rows.X[folds == fold] @ weight + bias
-        by_name, y = _NAME_SCALE * rows.X[held] @ names.T, rows.y[held]
-        return {
-            "weight": max(
-                _WEIGHTS, key=lambda w: class_accuracy(y, (by_name + w * scores[held]).argmax(1))
-            )
-        }
+        counts = np.bincount(rows.y, minlength=len(names))
+        unseen_share = float(np.mean(counts == 0))
+        if self.weight != "auto":
+            return {"weight": self.weight}
+        by_row = random_ranks(rows.y, task.rng("folds")) % _FOLDS
+        by_class = task.rng("class folds").permutation(np.count_nonzero(counts))
+        accuracies = np.zeros(len(_WEIGHTS))
+        if (spare := counts[rows.y] > 1).any():
+            accuracies += (1 - unseen_share) * _accuracies(rows, names, np.where(spare, by_row, -1))
+        if unseen_share and len(by_class) > 1:  # whole classes play those without examples
+            folds = by_class[np.unique(rows.y, return_inverse=True)[1]] % _FOLDS
+            accuracies += unseen_share * _accuracies(rows, names, folds)
+        return {"weight": _WEIGHTS[accuracies.argmax()] if accuracies.any() else _UNTUNED_WEIGHT}
 
     def _logits(self, rows: KeptRows, names: Array | None, classes: int) -> tuple[Array, Array]:
         assert names is not None
         weight, bias = discriminant(rows, classes)
         return _NAME_SCALE * names.T + rows.chosen["weight"] * weight, rows.chosen["weight"] * bias
+
+
+def _accuracies(rows: KeptRows, names: Array, folds: Array) -> Array:
+    """Of each weight, on held-out folds. Rows in fold -1 are never held out."""
+    held, scores = folds >= 0, np.zeros((len(rows.y), len(names)))
+    for fold in np.unique(folds[held]):
+        weight, bias = discriminant(rows.take(folds != fold), len(names))
+        scores[folds == fold] = rows.X[folds == fold] @ weight + bias
+    by_name, y = _NAME_SCALE * rows.X[held] @ names.T, rows.y[held]
+    return np.array([class_accuracy(y, (by_name + w * scores[held]).argmax(1)) for w in _WEIGHTS])
 
 
 def discriminant(rows: KeptRows, classes: int) -> tuple[Array, Array]:
