@@ -1,8 +1,11 @@
 """What a pile of unlabelled rows adds, and how well `suggest` and `suspects` choose.
 
 python benchmarks/unlabelled.py DATA [--only even|uneven|suggest|suspects|cub|speed]... [--draws N]
+    [--validation]
 
 DATA holds texts/, photo_vectors/ and cub/. `suspects` also runs cleanlab, if that is installed.
+With --validation, a fifth of the texts' and photos' training rows stand in for their test rows: use
+that to choose a default.
 """
 
 import argparse
@@ -19,6 +22,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 import zslearn as zs
+from zslearn.data.splits import random_ranks
 
 SETS = {
     "texts": ("trec", "symptoms", "products", "emotions", "hwu64"),
@@ -36,6 +40,14 @@ PILES = ("long tail", "a fifth", "one class", "ten rows", "junk")
 
 @cache
 def read(name):
+    data = read_whole(name)
+    if not VALIDATION:
+        return data
+    held = random_ranks(data.classes.rows(data.train.y), np.random.default_rng(0)) % 5 == 4
+    return zs.Dataset(data.classes, data.train.take(~held), data.train.take(held), name)
+
+
+def read_whole(name):
     if name in SETS["texts"]:
         folder = ROOT / "texts" / name
         return zs.read_dataset(folder / "train.csv", folder / "classes.csv", test=folder / "test.csv")
@@ -228,8 +240,9 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", action="append", choices=parts)
     parser.add_argument("--draws", type=int, default=3)
+    parser.add_argument("--validation", action="store_true")
     arguments = parser.parse_args()
-    ROOT, DRAWS = arguments.data, arguments.draws
+    ROOT, DRAWS, VALIDATION = arguments.data, arguments.draws, arguments.validation
     warnings.simplefilter("ignore")
     for name in arguments.only or parts:
         parts[name]()

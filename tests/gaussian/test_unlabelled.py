@@ -198,3 +198,13 @@ def test_sinkhorn_minimises_its_penalised_divergence(strength):
     offsets = sinkhorn(softmax(logits, axis=1), wanted, strength, 0)
     totals = softmax(logits + offsets, axis=1).sum(0)
     np.testing.assert_allclose((1 - strength) * offsets, strength * np.log(wanted / totals), atol=0.01)
+
+
+def test_a_class_that_a_tiny_pile_lacks_takes_none_of_its_rows():
+    for world in map(World, range(6)):
+        world.table = zs.ClassTable(
+            world.table.labels[:6], world.means[:6] + world.rng.normal(size=(6, WIDTH))
+        )
+        pile = world.draw([5] * 5 + [0] * 5)
+        sure = world.model().fit().predict_proba(pile)[:, 5] < 0.05
+        assert "class 5" not in world.model().fit(unlabelled=pile.X).predict(pile)[sure]

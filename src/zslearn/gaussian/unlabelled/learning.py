@@ -12,11 +12,12 @@ from zslearn.core.classes import ClassTable
 from zslearn.core.errors import InputError, warn
 from zslearn.core.features import row_chunks
 from zslearn.core.types import Array
+from zslearn.fitting.covariance import Scatter
 from zslearn.gaussian.state import GaussianState
 from zslearn.gaussian.statistics import class_keys
 from zslearn.gaussian.unlabelled.correction import Correction, centred_logits
 from zslearn.gaussian.unlabelled.evenness import evenness
-from zslearn.gaussian.unlabelled.regimes import BOLD, CAUTIOUS, STATED, STATED_WITHOUT_NAMES
+from zslearn.gaussian.unlabelled.regimes import BOLD, BOLD_WITHOUT_NAMES, CAUTIOUS
 from zslearn.gaussian.unlabelled.self_training import ClassSums, SelfTraining
 from zslearn.gaussian.unlabelled.space import PileSpace
 from zslearn.model.calibration import Calibration
@@ -44,12 +45,12 @@ def learn_pile(
 
     A sample of `X` is guessed with its neighbours' help. The other rows stream past once more.
     """
-    (counts, means), distinct = _labelled(state, table), distinct_rows(X)
+    (counts, means, scatter), distinct = _labelled(state, table), distinct_rows(X)
     base = centred_logits(head, calibration, counts > 0, len(table))
     sample = evenly_spaced(distinct, min(_SAMPLE_ROWS, _SAMPLE_VALUES // len(counts)))
     rows = np.asarray(X[sample])
     logits = base(rows)
-    space = PileSpace.of(base.scaling(rows), means[counts > 0], state.views, state.settings)
+    space = PileSpace.of(base.scaling(rows), means[counts > 0], scatter, state.views, state.settings)
     if len(sample) < _FEWEST_ROWS or len(counts) < 2 or not _suits(space, base):
         nothing, totals = np.zeros(len(counts), np.float32), softmax(logits, axis=1).mean(0)
         return Correction(
@@ -80,14 +81,15 @@ def checked_shares(stated: dict[Any, Any] | None, table: ClassTable) -> Array | 
     return np.asarray(shares / shares.sum())
 
 
-def _labelled(state: GaussianState, table: ClassTable) -> tuple[Array, Array]:
-    """Each class's count of labelled rows, and their mean when scaled."""
+def _labelled(state: GaussianState, table: ClassTable) -> tuple[Array, Array, Scatter]:
+    """Each class's count of labelled rows, and their mean and pooled scatter when scaled."""
     counts, means = np.zeros(len(table), np.int64), np.zeros((len(table), state.views[-1].stop))
-    if statistics := state.statistics:
-        _, rows, places = np.intersect1d(class_keys(table.names), statistics.keys, return_indices=True)
-        counts[rows] = statistics.counts[places]
-        means[rows] = statistics.moments[state.settings.scaling].means[places]
-    return counts, means
+    if not (statistics := state.statistics):
+        return counts, means, Scatter.of(means[:0], 0)
+    _, rows, places = np.intersect1d(class_keys(table.names), statistics.keys, return_indices=True)
+    moments = statistics.moments[state.settings.scaling]
+    counts[rows], means[rows] = statistics.counts[places], moments.means[places]
+    return counts, means, moments.scatter
 
 
 def _suits(space: PileSpace, base: Head) -> bool:
@@ -107,9 +109,9 @@ def _weighed_runs(
 ) -> list[tuple[float, SelfTraining]]:
     rows, classes = logits.shape
     graph = space.neighbours(rows / (classes if shares is None else np.count_nonzero(shares)))
-    bold = SelfTraining(BOLD, space.points, graph, logits, shares, known)
+    bold = SelfTraining(BOLD if has_names else BOLD_WITHOUT_NAMES, space, graph, logits, shares, known)
     if shares is not None:
-        return [(1.0, replace(bold, regime=STATED if has_names else STATED_WITHOUT_NAMES))]
+        return [(1.0, replace(bold, regime=bold.regime.stated()))]
     even = float(np.interp(evenness(bold), (_DECIDED, 1 - _DECIDED), (0, 1)))
     enough = rows / (rows + _HALF_TRUSTED_ROWS + _HALF_TRUSTED_ROWS_A_CLASS * classes)
     runs = (even, bold), ((1 - even) * enough, replace(bold, regime=CAUTIOUS))
@@ -135,8 +137,9 @@ def _correction(
     totals = _weighted(
         [share / learned * rows for share, _ in runs], [run.guesses.mean(0) for _, run in runs]
     )
-    surer = sum(share * run.regime.surer for share, run in runs)
-    sharpness = _sharpness(logits, confidence + surer * confidence * (1 - confidence))
+    # The better the guesses fit the pile's clusters, the more they raise the odds of being right.
+    surer = sum(share * run.regime.surer * run.explained for share, run in runs)
+    sharpness = _sharpness(logits, confidence * (1 + surer) / (1 + surer * confidence))
     weight = sharpness * space.axes @ weight
     # The best logit stays as high as it was, so that a class added later has a fair chance.
     bias = sharpness * bias - space.centre @ weight + (base.max(1) - sharpness * logits.max(1)).mean()

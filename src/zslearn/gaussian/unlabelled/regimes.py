@@ -4,94 +4,122 @@ from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
+class Blend:
+    """How a discriminant is fitted to guesses, and joined with the logits without the pile."""
+
+    base: float
+    whitening: float
+    sharpening: float
+
+
+@dataclass(frozen=True)
 class Regime:
     """One way to learn. docs/methods/unlabelled.md has the equations."""
 
+    guessing: Blend
+    final: Blend
+    rounds: int
+    annealing: float
+    start: float
+    smoothing: float
     balance: float
     slack: float
     lean: float
-    start: float
-    base: float
     labels: float
     tempering: float
     levelling: float
     discriminant: float
     half_trusted: float
-    whitening: float
+    half_whitened: float
     between: float
     leave_out: float
     neighbours: float
+    echo: float
     row_weight: float
-    sharpening: float
     selection: float
-    final_base: float
     prior: float
     prior_slack: float
     sides: float
     surer: float
-    rounds: int = 5
-    half_whitened: float = 0
+
+    def stated(self) -> "Regime":
+        """For shares that are known."""
+        return replace(self, balance=0.98, slack=0.0, prior=0.0)
 
 
 BOLD = Regime(
-    balance=0.72,
-    slack=0.52,
-    lean=1.5,
-    start=0.52,
-    base=1.03,
-    labels=0.39,
-    tempering=0.76,
-    levelling=0.22,
-    discriminant=1.9,
+    guessing=Blend(base=1.0, whitening=1.9, sharpening=0.53),
+    final=Blend(base=0.37, whitening=2.5, sharpening=1.2),
+    rounds=6,
+    annealing=0.86,
+    start=0.27,
+    smoothing=0.92,
+    balance=0.77,
+    slack=0.031,
+    lean=0.98,
+    labels=0.44,
+    tempering=-0.12,
+    levelling=0.48,
+    discriminant=2.5,
     half_trusted=0.04,
-    whitening=1.1,
-    between=0.87,
-    leave_out=0.55,
-    neighbours=2.84,
-    row_weight=1.5,
-    sharpening=0.82,
-    selection=0.65,
-    final_base=0.77,
-    prior=-0.82,
-    prior_slack=0.12,
+    half_whitened=320,
+    between=0.92,
+    leave_out=1.0,
+    neighbours=7.3,
+    echo=0.7,
+    row_weight=2.3,
+    selection=0.36,
+    prior=-1.3,
+    prior_slack=0.1,
     sides=0.0,
-    surer=0.75,
+    surer=3.5,
+)
+# Means predicted from attributes or sentences miss by more than names do, so clusters count for more.
+BOLD_WITHOUT_NAMES = replace(
+    BOLD,
+    guessing=Blend(base=1.25, whitening=50, sharpening=1.3),
+    final=Blend(base=0.35, whitening=400, sharpening=2.5),
+    rounds=8,
+    annealing=0.3,
+    start=0.1,
+    smoothing=0.0,
+    balance=0.98,
+    lean=1.55,
+    tempering=-0.3,
+    labels=0.0,
+    levelling=0.15,
+    discriminant=2.9,
+    between=0.96,
+    neighbours=9.0,
+    echo=0.6,
+    row_weight=0.55,
+    selection=0.0,
+    prior=-0.9,
 )
 CAUTIOUS = Regime(
+    guessing=Blend(base=1.7, whitening=0.43, sharpening=1.7),
+    final=Blend(base=1.6, whitening=0.34, sharpening=2.9),
+    rounds=4,
+    annealing=0.0,
+    start=0.72,
+    smoothing=0.0,
     balance=0.0,
-    slack=4.1,
+    slack=10.0,
     lean=0.0,
-    start=1.11,
-    base=1.8,
-    labels=0.15,
-    tempering=0.9,
-    levelling=-0.24,
-    discriminant=1.45,
-    half_trusted=2.45,
-    whitening=0.67,
-    between=0.72,
-    leave_out=0.47,
-    neighbours=2.11,
-    row_weight=1.32,
-    sharpening=1.62,
-    selection=0.26,
-    final_base=1.0,
-    prior=0.63,
-    prior_slack=2.99,
+    labels=0.1,
+    tempering=0.53,
+    levelling=0.29,
+    discriminant=1.9,
+    half_trusted=2.5,
+    half_whitened=18.0,
+    between=0.96,
+    leave_out=0.36,
+    neighbours=2.1,
+    echo=-0.9,
+    row_weight=2.5,
+    selection=0.85,
+    prior=1.1,
+    prior_slack=4.2,
     sides=0.8,
-    surer=0.3,
-)
-STATED = replace(BOLD, balance=0.9, slack=0.0, prior=0.0)
-# Means predicted from attributes or sentences miss by more than names do, so clusters count for more.
-STATED_WITHOUT_NAMES = replace(
-    STATED,
-    balance=0.97,
-    start=1.0,
-    levelling=0.0,
-    whitening=12.0,
-    half_whitened=2500,
-    neighbours=6.0,
-    selection=0.0,
-    sharpening=0.7,
-    rounds=8,
+    surer=1.0,
 )

@@ -9,11 +9,15 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from zslearn.core.types import Array
-from zslearn.gaussian.unlabelled.regimes import Regime
+from zslearn.gaussian.unlabelled.regimes import Blend, Regime
+from zslearn.gaussian.unlabelled.space import PileSpace
 
 _SINKHORN_STEPS = 5
 _MATCHING = 0.9
-_MOST_LABELS = 250
+_MOST_LABELS_A_CLASS = 10
+_SMOOTHING_HOPS = 3
+_MOST_LEVERAGE = 0.95
+_TINY_PILE = 60
 _TINY = 1e-12
 
 
@@ -46,7 +50,7 @@ class SelfTraining:
     """`base` holds the logits without the pile, centred in each row. Any `stated` shares sum to 1."""
 
     regime: Regime
-    points: Array
+    space: PileSpace
     graph: csr_array
     base: Array
     stated: Array | None
@@ -63,20 +67,36 @@ class SelfTraining:
     @cached_property
     def guesses(self) -> Array:
         """Each row's probability of each class."""
-        guesses = self._balanced(self.regime.start * self._scaled_base)
-        for _ in range(self.regime.rounds):
-            votes = self.regime.neighbours * (self.graph @ guesses)
-            guesses = self._balanced(self._fitted(guesses, self.labelled, 1).logits + votes)
+        regime, smoothed = self.regime, self._scaled_base
+        for _ in range(_SMOOTHING_HOPS):
+            smoothed = self.graph @ smoothed
+        start = regime.smoothing * smoothed + (1 - regime.smoothing) * self._scaled_base
+        guesses = self._balanced(regime.start * start)
+        for sharpness in np.exp(np.linspace(-regime.annealing, 0, regime.rounds, dtype=np.float32)):
+            votes = self.graph @ guesses
+            votes -= regime.echo * (self.graph @ votes)
+            logits = self._fitted(guesses, self.labelled, regime.guessing).logits
+            guesses = self._balanced(sharpness * (logits + regime.neighbours * votes))
         return guesses
+
+    @cached_property
+    def explained(self) -> float:
+        """The part of the points' variance that the guessed classes explain, beyond chance."""
+        y, points = self.guesses.argmax(1), self._centred
+        members = np.equal.outer(y, np.unique(y))
+        squares, sums = np.vecdot(points, points), members.T @ points
+        products = np.vecdot(sums, sums) - squares @ members  # of two different rows of a class
+        explained = float(products @ (1 / np.maximum(members.sum(0) - 1, 1)))
+        return max(explained, 0) / (float(squares.sum()) or 1)
 
     def scorer(self, more: ClassSums | None = None) -> Scorer:
         """What gives the guesses without a row's neighbours, with `more` guessed rows in the means."""
         regime, totals = self.regime, self.guesses.sum(0)
         fitted = self._fitted(
-            self.guesses, self.labelled + more if more else self.labelled, regime.final_base
+            self.guesses, self.labelled + more if more else self.labelled, regime.final
         )
-        offsets = sinkhorn(softmax(fitted.logits, axis=1), totals, _MATCHING, regime.slack)
-        offsets += regime.prior * np.log(totals + regime.prior_slack)
+        offsets = sinkhorn(softmax(fitted.logits, axis=1), totals, _MATCHING, regime.slack + self.luck)
+        offsets += regime.prior * np.log(totals + regime.prior_slack + self.luck)
         offsets -= regime.sides * self._lean(totals)
         return Scorer(fitted.factor, fitted.weight, fitted.bias + offsets, fitted.logits + offsets)
 
@@ -87,57 +107,66 @@ class SelfTraining:
             return np.zeros(len(seen), np.float32)
         return np.asarray(seen * np.log((totals[seen].mean() + 1) / (totals[~seen].mean() + 1)))
 
-    def _fitted(self, guesses: Array, known: ClassSums, base_weight: float) -> Scorer:
-        regime, points = self.regime, self.points
-        weights = guesses**regime.sharpening * self._row_weights[:, None]
+    def _fitted(self, guesses: Array, known: ClassSums, blend: Blend) -> Scorer:
+        regime, space, points = self.regime, self.space, self.space.points
+        weights = guesses**blend.sharpening * self._row_weights[:, None]
         total = known + ClassSums(weights.T @ points, weights.sum(0))
         rows = total.weights[:, None]
         # The origin is the mean of the classes, since that of the rows lies inside a large class.
-        origin = (total.sums / (rows + 1)).sum(0) / (rows / (rows + 1)).sum()
+        votes = self._present / (total.weights + 1)
+        origin = votes @ total.sums / (votes @ total.weights)
         means = (total.sums - rows * origin) / (rows + 1e-3)
 
         sizes = guesses.sum(0)[:, None]
-        gaps = (guesses.T @ points - sizes * points.mean(0)) / np.sqrt(sizes + 1)
-        within = self._covariance - regime.between * gaps.T @ gaps / len(points)
-        metric = np.eye(len(within), dtype=np.float32) + self._whitening * within
+        gaps = guesses.T @ self._centred / np.sqrt(sizes + 1)
+        whitening = blend.whitening * space.degrees / (space.degrees + regime.half_whitened)
+        between = whitening * regime.between / space.degrees
+        stretch = 1 + whitening * space.variances
+        metric = np.diag(stretch) - between * gaps.T @ gaps
         weight = solve(metric, means.T, assume_a="pos", check_finite=False)
         squares = np.vecdot(weight.T, means)
         lengths = np.sqrt(squares + 1e-3 * squares.mean() + _TINY)
         weight /= lengths
 
-        scores = (points - origin) @ weight
-        scores -= (
-            weights * self._self_products[:, None] * (regime.leave_out / lengths / (rows.T + 0.01))
-        )
-        gain = regime.discriminant * self._trust / (float(scores.std()) + _TINY)
-        base_weight *= regime.base * (1 + float(self.labelled.weights.mean())) ** regime.labels
+        # A row's part in the means, the gaps and the covariance is taken out (Sherman-Morrison).
+        own_length = regime.leave_out * (self._squares @ (1 / stretch))[:, None]
+        through_gaps = np.linalg.multi_dot([guesses, gaps * (between / np.sqrt(sizes + 1)), weight])
+        own = weights / (lengths * (total.weights + 0.01)) + through_gaps
+        scores = points @ weight - origin @ weight - own_length * own
+        scores /= 1 - np.minimum(whitening / space.degrees * own_length, _MOST_LEVERAGE)
+        gain = regime.discriminant * self._trust / (float(scores[:, self._present].std()) + _TINY)
+        labels = min(float(self.labelled.weights[self._present].mean()), _MOST_LABELS_A_CLASS)
+        base_weight = blend.base * (1 + labels) ** regime.labels
         logits = base_weight * self._scaled_base + gain * scores
         return Scorer(base_weight * self._base_scale, gain * weight, -gain * origin @ weight, logits)
 
     def _balanced(self, logits: Array) -> Array:
-        odds, regime = softmax(logits, axis=1), self.regime
+        odds, regime = softmax(np.where(self._present, logits, -np.inf), axis=1), self.regime
         odds = (odds + _TINY) * np.exp(
-            sinkhorn(odds, self.shares * len(odds), regime.balance, regime.slack)
+            sinkhorn(odds, self.shares * len(odds), regime.balance, regime.slack + self.luck)
         )
-        return np.asarray(odds / odds.sum(1, keepdims=True))
+        odds /= odds.sum(1, keepdims=True)
+        return np.asarray(odds)
+
+    @cached_property
+    def luck(self) -> float:
+        """More slack for a tiny pile, which may lack a class by chance."""
+        return 0.0 if self.stated is not None else (_TINY_PILE / len(self.base)) ** 2
+
+    @cached_property
+    def _present(self) -> Array:
+        return self.shares > 0
 
     @cached_property
     def _trust(self) -> float:
-        rows, classes = self.base.shape
+        rows, classes = len(self.base), self._present.sum()
         return float(rows / (rows + self.regime.half_trusted * classes))
-
-    @cached_property
-    def _whitening(self) -> float:
-        """A small pile's covariance misses the directions in which the labelled rows vary."""
-        labels = min(float(self.labelled.weights.sum()), _MOST_LABELS)
-        rows, regime = len(self.points), self.regime
-        return regime.whitening * rows / (rows + regime.half_whitened) / (1 + labels / rows) ** 2
 
     @cached_property
     def _base_scale(self) -> Array:
         """Evens out the spread of each class's logit, and tempers a model that is very sure."""
         spreads = self.base.std(0) + 1e-3
-        typical = float(np.sqrt(np.square(spreads).mean()))
+        typical = float(np.sqrt(np.square(spreads[self._present]).mean()))
         level = (spreads / typical) ** (-self.regime.levelling * self._trust)
         return np.asarray(level * (typical / 2) ** (1 - self.regime.tempering) / typical)
 
@@ -148,20 +177,17 @@ class SelfTraining:
     @cached_property
     def _row_weights(self) -> Array:
         """A row that no class claims, as junk is, counts for less."""
-        best = self._scaled_base.max(1)
+        best = self._scaled_base[:, self._present].max(1)
         standard = (best - np.median(best)) / (best.std() + 1e-6)
         return np.asarray(self.regime.row_weight * np.exp(self.regime.selection * standard.clip(-2, 1)))
 
     @cached_property
-    def _covariance(self) -> Array:
-        centred = self.points - self.points.mean(0)
-        return np.asarray(centred.T @ centred / len(centred))
+    def _centred(self) -> Array:
+        return np.asarray(self.space.points - self.space.points.mean(0))
 
     @cached_property
-    def _self_products(self) -> Array:
-        """About what each row adds to its own score, for each unit of its part in a mean."""
-        stretch = 1 + self._whitening * self._covariance.diagonal()
-        return np.asarray(np.square(self.points) @ (1 / stretch))
+    def _squares(self) -> Array:
+        return np.asarray(np.square(self._centred))
 
 
 def sinkhorn(probabilities: Array, wanted: Array, strength: float, slack: float) -> Array:

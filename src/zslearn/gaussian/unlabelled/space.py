@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, diags_array
 
 from zslearn.core.features import row_chunks
 from zslearn.core.types import Array
+from zslearn.fitting.covariance import Scatter
 from zslearn.fitting.views import View
 from zslearn.gaussian.names import UNIT
 from zslearn.gaussian.settings import Hyperparameters
@@ -15,29 +16,47 @@ from zslearn.gaussian.settings import Hyperparameters
 _MOST_AXES = 320
 _LEAST_VARIANCE = 1e-6  # of an axis, beside the first one's
 _LEAST_RELATIVE_SPREAD = 1e-6
-_GRAPH_WHITENING = 0.1
+_LABELLED_ROW_WORTH = 2  # unlabelled ones, for the covariance
 _NEIGHBOURS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class PileSpace:
-    """`points` is `(rows - centre) @ axes`. The columns' mean variance is 1 before the rotation."""
+    """`points` is `(rows - centre) @ axes`. The columns' mean variance is 1 before the rotation.
+
+    The points and the labelled rows' residuals have a diagonal covariance, worth `degrees` rows.
+    """
 
     centre: Array
     axes: Array
     points: Array
+    variances: Array
+    degrees: float
 
     @classmethod
     def of(
-        cls, rows: Array, class_means: Array, views: tuple[View, ...], settings: Hyperparameters
+        cls,
+        rows: Array,
+        class_means: Array,
+        scatter: Scatter,
+        views: tuple[View, ...],
+        settings: Hyperparameters,
     ) -> "PileSpace":
-        """The labelled classes' means join the rows, so that the axes span them too."""
+        """The labelled classes' means and scatter join the rows, so that the axes span them too."""
         joined = np.vstack([rows, class_means], dtype=np.float64)
         centre = joined.mean(0)
         scale = _column_scale(joined.var(0), centre, views, settings)
         scaled = ((joined - centre) * scale).astype(np.float32)
-        axes = _principal_axes(scaled)
-        return cls(centre, axes * scale[:, None], scaled[: len(rows)] @ axes)
+        # However many the labelled rows are, they never outweigh the pile.
+        worth = 1 / (1 / _LABELLED_ROW_WORTH + scatter.degrees / len(rows))
+        spread = np.divide(worth**-0.5, scale, out=np.full_like(scale, np.inf), where=scale > 0)
+        scatter = scatter.rescaled(spread)
+        axes = _principal_axes(scaled, scatter)
+        points, degrees = scaled[: len(rows)] @ axes, len(rows) + worth * scatter.degrees
+        along, centred = scatter.values @ axes, points - points.mean(0)
+        covariance = centred.T @ centred + (along if scatter.is_factor else axes).T @ along
+        variances, turn = eigh(covariance / np.float32(degrees), driver="evd")
+        return cls(centre, axes @ turn * scale[:, None], points @ turn, variances.clip(0), degrees)
 
     def project(self, sums: Array, weights: Array) -> Array:
         """Weighted sums of rows, as the same sums of their points."""
@@ -45,7 +64,7 @@ class PileSpace:
 
     def neighbours(self, rows_a_class: float) -> csr_array:
         """Symmetric links that fade with a neighbour's rank, scaled to sum to 1 for each row."""
-        directions = UNIT(self.points / np.sqrt(1 + _GRAPH_WHITENING * self.points.var(0)))
+        directions = UNIT(self.points / np.sqrt(1 + self.points.var(0)))
         n, reach = len(directions), min(_NEIGHBOURS, rows_a_class + 1)
         k = min(int(1.5 * reach) + 1, n - 1)
         nearest = np.empty((n, k), np.intp)
@@ -74,9 +93,10 @@ def _column_scale(
     return np.asarray(scale)
 
 
-def _principal_axes(rows: Array) -> Array:
+def _principal_axes(rows: Array, scatter: Scatter) -> Array:
     """Unit columns, from the smaller of the two Gram matrices."""
-    wide = len(rows) < rows.shape[1]
-    variances, vectors = eigh(rows @ rows.T if wide else rows.T @ rows, driver="evd")
+    if wide := len(rows) + len(scatter.values) < rows.shape[1]:
+        rows = np.vstack([rows, scatter.values])
+    variances, vectors = eigh(rows @ rows.T if wide else rows.T @ rows + scatter.dense, driver="evd")
     kept = np.flatnonzero(variances > _LEAST_VARIANCE * variances[-1])[-_MOST_AXES:]
     return np.asarray(rows.T @ vectors[:, kept] / variances[kept] ** 0.5 if wide else vectors[:, kept])
