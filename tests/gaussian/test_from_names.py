@@ -9,6 +9,7 @@ from synthetic import make_dataset
 import zslearn as zs
 from zslearn.core.classes import Part
 from zslearn.core.graph import open_session
+from zslearn.gaussian.names import clarity
 
 WIDTH = 128
 
@@ -200,3 +201,30 @@ def test_the_spare_row_of_one_class_moves_no_setting(seed):
     X, y = world.rows([2] + [1] * 39)
     X = np.hstack([X, world.means[y] + world.rng.normal(size=X.shape) / 3])
     assert world.fit(X, y).chosen_ == world.fit(X[1:], y[1:]).chosen_
+
+
+@pytest.mark.parametrize("gap", [0, 0.6])
+@pytest.mark.parametrize("classes", [3, 12])
+@pytest.mark.parametrize("seen", [1, 2, 3, 4])
+def test_teaching_a_row_raises_the_probability_of_its_class(seen, classes, gap):
+    for seed in range(4):
+        world = World(seed, classes, truth=0.3, noise=2.0, gap=gap)
+        X, y = world.rows([1] * min(seen, classes))
+        before, after = (
+            world.fit(X[:n], y[:n]).predict_proba(X[-1:])[0, y[-1]] for n in (len(y) - 1, len(y))
+        )
+        assert after > min(1.3 * before, 0.3 + 0.7 * before, 0.95)
+
+
+def test_many_rows_of_one_class_raise_its_recall():
+    world = World(0, 6, truth=0.25, noise=1.5)
+    own = world.X[world.y == 0]
+    by_names = np.mean((own @ world.table.vectors.T).argmax(1) == 0)
+    assert np.mean(world.fit(*world.rows([20])).predict(own) == 0) > by_names + 0.02
+
+
+def test_lone_rows_count_for_less_where_their_means_show_no_families():
+    rng = np.random.default_rng(0)
+    noise, families = rng.normal(size=(40, 1000)), np.repeat(rng.normal(size=(8, 1000)), 5, axis=0)
+    assert clarity(noise - noise.mean(0)) < 0.5
+    assert clarity(noise + families - (noise + families).mean(0)) == 1

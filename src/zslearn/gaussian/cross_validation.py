@@ -10,6 +10,7 @@ from zslearn.core.types import Array
 from zslearn.fitting.calibration import HeldOutScores
 from zslearn.gaussian.prototypes import MeanModel
 from zslearn.gaussian.regression import NO_CLASSES
+from zslearn.gaussian.resemblance import Resemblance
 from zslearn.gaussian.variances import VarianceModel
 from zslearn.gaussian.whitening import twice
 
@@ -63,11 +64,13 @@ def cross_validate(mean_model: MeanModel, folds: list[Fold]) -> Iterator[FoldSco
         scores = rows.linear_scores()
         if spreads:
             scores = (1 - share) * scores + share * rows.diagonal_scores(spreads)
+        seen = np.arange(rows.rivals) < len(mean_model.own_weight)
+        seen[fold.held] = False
         if mixture := mean_model.mixture(fold.held):
             names = mean_model.space.columns.name_logits[rows.classes] * mixture.names + mixture.offsets
             scores = mixture.density * scores + names[..., : rows.rivals]
-        seen = np.arange(rows.rivals) < len(mean_model.own_weight)
-        seen[fold.held] = False
+            if not seen.all():
+                scores += rows.resemblance(seen[: len(mean_model.own_weight)]) * seen
         y = np.repeat(rows.classes, scores.shape[1])
         yield FoldScores(scores.reshape(len(y), -1), y, seen)
 
@@ -106,6 +109,13 @@ class _Rows:
         scores[tried] += (
             self.mean_shift[..., None] * influence[:, None] * (row_along_draw[..., None] - along[tried])
         )
+        return np.asarray(scores)
+
+    def resemblance(self, kept: Array) -> Array:
+        columns = self.mean_model.space.columns
+        like = Resemblance.of(columns, kept)
+        scores = columns.stand_in_products(like.weights[:, None])[self.classes] + like.bias
+        scores[self.tried] -= like.own_part / columns.counts[self.fold.tried, None, None]
         return np.asarray(scores)
 
     def diagonal_scores(self, spreads: VarianceModel) -> Array:

@@ -17,6 +17,7 @@ from zslearn.gaussian.probes import row_hashes
 from zslearn.gaussian.prototypes import MeanModel, blend
 from zslearn.gaussian.regression import KnownPrediction, Prediction
 from zslearn.gaussian.rejection import familiarity
+from zslearn.gaussian.resemblance import Resemblance
 from zslearn.gaussian.state import GaussianState
 from zslearn.gaussian.validation import PredictedMeans, Validation
 from zslearn.gaussian.variances import VarianceModel
@@ -72,6 +73,10 @@ class GaussianModel:
         )
         if mixture := self._mean_model.mixture():
             head = head.mixed(mixture.density, columns.name_weights * mixture.names, mixture.offsets)
+        if columns.names and self._unseen:
+            like = Resemblance.of(columns, np.ones(len(columns.counts), bool))
+            seen = np.arange(len(self._places)) < len(columns.counts)
+            head = head.mixed(1, np.outer(like.weights, seen), like.bias * seen)
         if self._rare_class_offsets(1).any():
             head = head.shifted(self._rare_class_offsets(self._rare_margin))
         return head.take(self._places)

@@ -15,17 +15,20 @@ from zslearn.model.head import Head, RowScaling
 
 UNIT = RowScaling(unit=True)
 _JOINT_TEMPERATURE, _TEXT_TEMPERATURE = 0.01, 0.06
+_JOINT_COSINE, _TEXT_COSINE = 0.78, 0.15  # between rows of different classes
 _WIDE_SPREAD = 0.65  # of names under a sentence encoder; others crowd them into a narrow cone
 _NARROW_TEXT_SPREAD, _NARROW_UNKNOWN_SPREAD = 0.1, 0.45
 
 _COLUMNS_A_DIRECTION = 280
-_OVERCONFIDENCE = 3.5
+_OVERCONFIDENCE = 2.0
 _ROW_VARIANCE = 0.25  # what a row adds to the variance of a centre, over what a class adds
-_HALF_TRUSTED_CLASSES = 3.5
-_HALF_TRUSTED_CENTRE = 15
-_HALF_TRUSTED_ROWS = 4
-_YIELD_TO_CLASSES, _YIELD_TO_OWN_ROWS = 0.3, 0.2
-_SEEN_BONUS, _SEEN_MARGIN = 0.85, 2.75
+_HALF_TRUSTED_CLASSES = 2.6
+_HALF_TRUSTED_CENTRE = 150
+_HALF_TRUSTED_ROWS = 7
+_YIELD_TO_CLASSES, _YIELD_TO_OWN_ROWS = 0.25, 0.48
+_SEEN_BONUS, _SEEN_MARGIN = 0.9, 2.55
+_NOISY_SPREAD, _CLEAR_SPREAD, _NOISY_CLARITY = 0.06, 0.12, 0.42
+_PRIOR_PAIRS, _MOST_COMPARED = 10, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,12 @@ class Names:
         )
         return cls(view, parts, vectors, float(temperature))
 
+    @property
+    def unrelated_cosine(self) -> float:
+        """The one to expect between rows of different classes."""
+        temperatures = _JOINT_TEMPERATURE, _TEXT_TEMPERATURE
+        return float(np.interp(self.temperature, temperatures, (_JOINT_COSINE, _TEXT_COSINE)))
+
     def logit_weights(self, length: float) -> Array:
         """Of shape (width, classes), for rows whose part in the names' view has this length."""
         return np.asarray(
@@ -78,7 +87,13 @@ class Mixture:
 
     @classmethod
     def of(
-        cls, counts: Array, own_weight: Array, name_means: Array, width: int, name_weight: float
+        cls,
+        counts: Array,
+        own_weight: Array,
+        name_means: Array,
+        width: int,
+        name_weight: float,
+        clarity: float,
     ) -> "Mixture":
         """`counts` and `own_weight` cover the first classes, and are zero for those held out.
 
@@ -89,14 +104,29 @@ class Mixture:
         variance = 1 / (seen - 0.5) - 1 / (classes - 0.5) + _ROW_VARIANCE / int(counts.sum())
         trust = 1 / (1 + _HALF_TRUSTED_CLASSES * variance)
         known = padded(counts / (counts + _HALF_TRUSTED_ROWS), classes)
-        names = name_weight * (1 - _YIELD_TO_CLASSES * trust) * (1 - known.mean())
-        names *= 1 - _YIELD_TO_OWN_ROWS * trust * padded(own_weight, classes)
+        names = 1 - _YIELD_TO_OWN_ROWS * trust * padded(own_weight, classes)
+        names *= name_weight * (1 - _YIELD_TO_CLASSES * trust)
         # Some names lie near every input. Only many classes can tell which.
         offsets = -names * name_means / (1 + _HALF_TRUSTED_CENTRE * variance)
         offsets += _SEEN_BONUS * (seen - 1) / (seen + 1) * (known > 0)
-        offsets -= _SEEN_MARGIN * seen / classes * known
+        offsets -= _SEEN_MARGIN * (seen - 1) / max(classes - 1, 1) * known
         density = trust * (1 - prior_shrinkage(width)) / _OVERCONFIDENCE
+        density *= clarity ** (seen / int(counts.sum()))
         return cls(density, names.astype(np.float32), offsets.astype(np.float32))
+
+
+def clarity(means: Array) -> float:
+    """How far lone rows can speak for their classes, up to 1, from the classes' centred means.
+
+    Real classes come in families. Means that are all equally unrelated are mostly noise.
+    """
+    means = means[:_MOST_COMPARED]
+    products, classes = means @ means.T, len(means)
+    pairs, variance = max(classes * (classes - 3) / 2, 0), 0.0  # centring fixes the other products
+    if pairs and (square := float(products.diagonal().mean())):
+        variance = float(products[np.triu_indices(classes, 1)].var()) / square**2
+    spread = ((pairs * variance + _PRIOR_PAIRS * _CLEAR_SPREAD**2) / (pairs + _PRIOR_PAIRS)) ** 0.5
+    return float(np.interp(spread, (_NOISY_SPREAD, _CLEAR_SPREAD), (_NOISY_CLARITY, 1)))
 
 
 def prior_shrinkage(width: int) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from zslearn.core.types import Array
-from zslearn.gaussian.names import Mixture, total_variance
+from zslearn.gaussian.names import Mixture, clarity, total_variance
 from zslearn.gaussian.regression import NO_CLASSES, Prediction, regression
 from zslearn.gaussian.settings import Hyperparameters
 from zslearn.gaussian.whitening import Whitened
@@ -15,7 +15,7 @@ from zslearn.gaussian.whitening import Whitened
 _PRIOR_ROWS_WORTH, _NAME_ROWS_WORTH, _PRIOR_DEGREES = 2.0, 1.3, 10
 _MOST_ROWS_WORTH = 20.0
 _AMPLE_SKILL = 0.2
-_NAME_CORRELATION, _PRIOR_CLASSES = 0.2, 30
+_NAME_CORRELATION, _PRIOR_CLASSES = 0.2, 3
 _HALF_TRUSTED_ERRORS = 10
 _SHORTEST = 0.01
 _JITTER = 1e-12
@@ -109,6 +109,7 @@ class MeanModel:
             (kept @ columns.moments.means / kept.sum()).astype(np.float32) @ columns.name_weights,
             len(columns.centre),
             self.settings.name_weight,
+            self._clarity,
         )
 
     def influence(self, prototypes: Prototypes, classes: Array, held: Array) -> Array:
@@ -123,6 +124,10 @@ class MeanModel:
         kept, names = np.delete(self.own_weight, held), self.space.columns.names
         predicted = 1 - float(kept.sum()) / len(names.vectors) if names else 1
         return self.settings.residual_share * predicted / (len(kept) + _HALF_TRUSTED_ERRORS)
+
+    @cached_property
+    def _clarity(self) -> float:
+        return clarity(self.space.columns.means)
 
     @cached_property
     def _prior_weights(self) -> Array:
