@@ -253,7 +253,7 @@ def test_killed_training_resumes_to_the_same_model_and_refuses_changes(tmp_path,
     unbroken = resumable(None).fit(DATA.train)
     steps, step = [], Trainer.step
     monkeypatch.setattr(Trainer, "step", lambda self: steps.append(1) or step(self))
-    resumed = resumable(path).fit(DATA.train)
+    resumed = resumable(path, checkpoint_seconds=60.0).fit(DATA.train)
     assert 0 < len(steps) < 150
     np.testing.assert_array_equal(resumed.predict_proba(DATA.test), unbroken.predict_proba(DATA.test))
     assert not list(tmp_path.glob("run.*"))
