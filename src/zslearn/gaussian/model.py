@@ -30,7 +30,7 @@ _FOLDS, _FOLDS_OF_MANY_CLASSES = 12, 2
 _MOST_FLOAT32_OFFSET = 1e4  # in spreads; past it float32 would swallow a column's variation
 _COLUMNS_A_DEGREE = 300  # of temperature: wide rows repeat themselves, which sharpens a log-density
 _MARGIN, _MARGIN_SPREAD, _NAMED_MARGIN_SPREAD = 0.5, 2.0, 0.4  # in logits
-_EVEN_CLASSES = 10
+_EVEN_CLASSES, _NAMED_ODDS = 10, 1.4
 _MANY_CLASSES = 400  # one of them hardly moves what is predicted of the others
 
 
@@ -128,7 +128,7 @@ class GaussianModel:
         # H counts the unseen classes as much as the seen, however few they are.
         odds = max(float(np.log((len(counts) + _EVEN_CLASSES) / (self._unseen + _EVEN_CLASSES))), 0)
         if self.columns.names:  # the scores are logits already, with a margin in them
-            return Prior(counts, 1.0, odds / 2, _NAMED_MARGIN_SPREAD)
+            return Prior(counts, 1.0, _NAMED_ODDS * odds, _NAMED_MARGIN_SPREAD)
         temperature = 1 + len(self.columns.centre) / _COLUMNS_A_DEGREE
         return Prior(counts, temperature, (_MARGIN + odds) * temperature, _MARGIN_SPREAD * temperature)
 
