@@ -1,4 +1,4 @@
-"""`zslearn predict` on one vector, as a whole process, against `python -c "import torch"`.
+"""`zslearn predict` on one vector and on one new text, as a whole process, against importing torch.
 
 python benchmarks/startup.py
 """
@@ -34,9 +34,18 @@ def main(folder):
     model, vector = folder / "model.zsl", folder / "vector.npy"
     zs.Gaussian(table, random_state=0).fit(X, y).save(model)
     np.save(vector, X[0])
+    names = [f"topic {number}" for number in range(CLASSES)]
+    zs.Gaussian(names).fit([f"a text about {name}" for name in names], names).save(folder / "texts.zsl")
     reference = seconds(sys.executable, "-c", "import torch")
-    ours = seconds(sys.executable, "-m", "zslearn", "predict", model, vector)
-    print(f"import torch {reference:.3f} s, zslearn predict {ours:.3f} s ({reference / ours:.1f}x)")
+    print(f"import torch {reference:.3f} s")
+    text = (
+        folder / "texts.zsl",
+        "--text",
+        "where has my new card got to",
+    )  # a prediction keeps no vector
+    for name, arguments in (("a vector", (model, vector)), ("a text", text)):
+        ours = seconds(sys.executable, "-m", "zslearn", "predict", *arguments)
+        print(f"zslearn predict on {name} {ours:.3f} s ({reference / ours:.1f}x)")
 
 
 if __name__ == "__main__":
