@@ -1,5 +1,6 @@
 """Labels and row weights as scikit-learn and its users pass them."""
 
+import inspect
 import traceback
 from typing import Any
 
@@ -33,7 +34,7 @@ def renumbered(table: ClassTable, y: Array) -> ClassTable:
     It does so before it asks for probabilities, and tells an estimator nothing. Only the caller
     shows it: anyone else's numbers may follow another order, and must match the table.
     """
-    frames = {frame.f_code.co_name: frame for frame, _ in traceback.walk_stack(None)}
+    frames = {frame.f_code.co_name: frame for frame, _ in traceback.walk_stack(inspect.currentframe())}
     fold = frames["_fit_and_predict"].f_locals if "_fit_and_predict" in frames else {}
     is_numbered = set(table.labels.tolist()) == set(range(len(table)))
     if y.dtype.kind != "i" or fold.get("method", "predict") == "predict":

@@ -49,7 +49,9 @@ class Logistic(NameClassifier):
         if len(known) > 1:
             with warnings.catch_warnings():  # with a row or two a class, it suspects a regression
                 warnings.filterwarnings("ignore", "The number of unique classes")
-                model = LogisticRegression(C=self.C, max_iter=1000).fit(X, y, weights)
+                # Through the rows' weights, since scikit-learn is replacing its own `C`.
+                scaled = self.C * (np.ones(len(y)) if weights is None else weights)
+                model = LogisticRegression(max_iter=1000).fit(X, y, scaled)
             scored = known[-len(model.coef_) :]  # of two classes, only the second has weights
             weight[:, scored], bias[scored] = model.coef_.T, model.intercept_
         return weight, bias
