@@ -1,5 +1,6 @@
 """`zslearn serve`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ def command(model_file: Path, port: int, encoder: str | None, **rules: Any) -> N
     POST /predict takes {"texts": [...]}, {"vectors": [...]} or uploaded images. When MODEL is
     replaced, the new model takes over. /openapi.json describes every route.
     """
+    # Waking its threads takes longer than tokenising a small batch.
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     access = Access(**rules)
     with listen(access.host, port) as listener:
         app = serving_app(LiveModel(model_file, encoder), access)

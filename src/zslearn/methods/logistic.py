@@ -50,8 +50,7 @@ class Logistic(NameClassifier):
             with warnings.catch_warnings():  # with a row or two a class, it suspects a regression
                 warnings.filterwarnings("ignore", "The number of unique classes")
                 # Through the rows' weights, since scikit-learn is replacing its own `C`.
-                scaled = self.C * (np.ones(len(y)) if weights is None else weights)
-                model = LogisticRegression(max_iter=1000).fit(X, y, scaled)
+                model = LogisticRegression(max_iter=1000).fit(X, y, self.C * weights)
             scored = known[-len(model.coef_) :]  # of two classes, only the second has weights
             weight[:, scored], bias[scored] = model.coef_.T, model.intercept_
         return weight, bias
