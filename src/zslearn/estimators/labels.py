@@ -57,6 +57,8 @@ def is_labelled(y: Array) -> Array:
     """A label that is None, NaN or an empty text is none."""
     if y.dtype.kind in "iub":
         return np.ones(len(y), bool)
+    if y.dtype.kind == "U":
+        return np.isin(np.strings.strip(y), ("", "<NA>"), invert=True)
     return np.array(
         [
             label is not None and str(label).strip() not in ("", "<NA>") and label == label
