@@ -1,6 +1,7 @@
 """`zslearn serve`."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ def command(model_file: Path, port: int, encoder: str | None, **rules: Any) -> N
     """
     # Waking its threads takes longer than tokenising a small batch.
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    sys.setswitchinterval(2e-4)  # a finished batch should not wait 5 ms for the interpreter
     access = Access(**rules)
     with listen(access.host, port) as listener:
         app = serving_app(LiveModel(model_file, encoder), access)

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sized
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,8 @@ from typing import Generic, TypeVar
 
 Job = TypeVar("Job", bound=Sized)
 Result = TypeVar("Result")
+
+_PAUSES, _PAUSE_SECONDS = 4, 2e-4
 
 
 class Overloaded(Exception):
@@ -18,7 +21,8 @@ class Overloaded(Exception):
 class Batcher(Generic[Job, Result]):
     """Runs `work` on a batch of jobs at a time, on each of its `threads`.
 
-    A lone job never waits for company. A batch is closed once its jobs' lengths add up to `batch_size`.
+    Jobs wait for company only while batches have lately been larger, and for about a millisecond.
+    A batch is closed once its jobs' lengths add up to `batch_size`.
     """
 
     def __init__(
@@ -30,7 +34,7 @@ class Batcher(Generic[Job, Result]):
     ) -> None:
         self._work, self._batch_size, self._most_waiting = work, batch_size, most_waiting
         self._waiting: deque[tuple[Job, asyncio.Future[Result]]] = deque()
-        self._unanswered, self._thread_count = 0, threads
+        self._unanswered, self._usual_count, self._thread_count = 0, 0, threads
         self._threads, self._taking = ThreadPoolExecutor(threads), threading.Lock()
 
     async def __call__(self, job: Job) -> Result:
@@ -48,6 +52,9 @@ class Batcher(Generic[Job, Result]):
         return result
 
     def _run_batch(self) -> None:
+        for _ in range(_PAUSES):  # clients that were answered together ask again together
+            if 0 < len(self._waiting) < self._usual_count - 1:
+                time.sleep(_PAUSE_SECONDS)
         jobs: list[Job] = []
         futures, size = [], 0
         with self._taking:
@@ -58,6 +65,7 @@ class Batcher(Generic[Job, Result]):
                 futures.append(future)
                 size += len(job)
         if jobs:
+            self._usual_count = max(len(jobs), self._usual_count - 1)
             futures[0].get_loop().call_soon_threadsafe(_deliver, futures, self._outcomes(jobs))
 
     def _outcomes(self, jobs: list[Job]) -> list[Result | Exception]:
