@@ -18,7 +18,7 @@ from zslearn.core.files import PathLike
 from zslearn.core.progress import progress
 from zslearn.encoders.cache import Encoding, VectorCache, content_key
 from zslearn.encoders.inputs import Caching, Encoder
-from zslearn.encoders.runtimes import load
+from zslearn.encoders.runtimes import Model, load
 from zslearn.encoders.source import (
     MULTILINGUAL_ENCODER,
     identify,
@@ -151,12 +151,12 @@ class _Run:
             unreadable=np.array(problems, dtype=object) if any(problems) else None,
         )
 
-    def _model(self, encoder: EncoderId) -> Any:
+    def _model(self, encoder: EncoderId) -> Model:
         if not (cluster := current_cluster()):
             return load(encoder, self._device)
         from zslearn.encoders.remote import RemoteModel
 
-        return RemoteModel(cluster, load, encoder, self._device)
+        return RemoteModel(cluster, encoder, self._device)
 
     def _encodings(self, encoder: EncoderId, others: list[EncoderId]) -> list[Encoding]:
         distinct = dict(zip(self._keys, self._inputs, strict=True))

@@ -16,6 +16,7 @@ from zslearn.core.encoder_folders import is_folder_name, name_on_this_machine
 from zslearn.core.encoder_id import EncoderId
 from zslearn.core.errors import InputError
 from zslearn.encoders.cache import Encoding, wants_float32
+from zslearn.encoders.runtimes import Model, load
 
 _SHARD_SIZES = {"text": (16, 2048), "image": (2, 32)}
 _SHARDS_A_THREAD = 4
@@ -27,7 +28,6 @@ class RemoteModel:
     """Stands in for the model that `load(encoder, device)` gives on a worker."""
 
     cluster: Cluster
-    load: Callable[[EncoderId, str], Any]
     encoder: EncoderId
     device: str
 
@@ -45,8 +45,8 @@ class RemoteModel:
             yield dict(enumerate(encodings, start))
 
     @property
-    def _loader(self) -> Callable[[], Any]:
-        return partial(_loaded, self.load, self.encoder, self.device, wants_float32())
+    def _loader(self) -> Callable[[], Model]:
+        return partial(_loaded, self.encoder, self.device, wants_float32())
 
 
 def _content(item: Any) -> Any:
@@ -57,7 +57,7 @@ def _content(item: Any) -> Any:
         return error
 
 
-def _loaded(load: Callable[[EncoderId, str], Any], encoder: EncoderId, device: str, exact: bool) -> Any:
+def _loaded(encoder: EncoderId, device: str, exact: bool) -> Model:
     os.environ["ZSLEARN_FLOAT32"] = str(int(exact))  # the client's choice, under which it caches
     if is_folder_name(encoder.name) and not Path(encoder.name).is_dir():
         beside = f"./{PureWindowsPath(encoder.name).name}"
@@ -73,12 +73,14 @@ def _loaded(load: Callable[[EncoderId, str], Any], encoder: EncoderId, device: s
         raise InputError(f"On a worker of the cluster: {error}") from None
 
 
-def _width(loader: Callable[[], Any]) -> int:
+def _width(loader: Callable[[], Model]) -> int:
     with _ONE_SHARD_A_PROCESS:
-        return int(loader().width)
+        return loader().width
 
 
-def _encoded(loader: Callable[[], Any], contents: list[Any], options: dict[str, Any]) -> list[Encoding]:
+def _encoded(
+    loader: Callable[[], Model], contents: list[Any], options: dict[str, Any]
+) -> list[Encoding]:
     with _ONE_SHARD_A_PROCESS, TemporaryDirectory() as folder:
         model, found, inputs = loader(), {}, {}
         for position, content in enumerate(contents):

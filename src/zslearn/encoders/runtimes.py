@@ -14,7 +14,8 @@ from zslearn.encoders.source import model_folder
 
 
 class Model(Protocol):
-    width: int
+    @property
+    def width(self) -> int: ...
 
     @property
     def batches(self) -> Callable[..., Iterator[dict[int, Encoding]]]: ...
@@ -39,7 +40,7 @@ def loaded(encoder: EncoderId, device: str, exact: bool, _process: int) -> Model
         from zslearn.encoders.graphs.store import is_of_known_family, open_prepared, prepare
 
         model = open_prepared(encoder, needs_float32(encoder))
-        if not model and is_of_known_family(encoder, model_folder(encoder.original)):
+        if not model and is_of_known_family(encoder):
             model = prepare(encoder, needs_float32(encoder))
         if model:
             return model

@@ -5,13 +5,17 @@ more product, then train a small logistic model that all labels share: it learns
 the regression and the name.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
 from zslearn.core.types import Array
+
+Solver: TypeAlias = Callable[[Array, float], Array]
 
 _PENALTIES = np.geomspace(0.1, 10, 5)  # for rows whose mean squared length is 1
 _PRIOR_BLANK_ROWS = 5  # so that a label of the only row is not taken for a label of every row
@@ -59,22 +63,26 @@ def fit_labels(X: Array, Y: Array, names: Array, name_spread: float) -> LabelMod
     if not seen.any():
         return model
 
-    weight, bias, held_out = _ridge(rows, Y, by_name, scored)
+    weight, bias, held_out, solve = _ridge(rows, Y, by_name, scored)
     terms = np.c_[held_out[0][pairs], held_out[1][pairs], name_scores, np.ones(len(marks))]
     coefficients, cut = _logistic(terms, marks, _PRIOR, _SPREADS)
     share = count**2 / (count**2 + _ROWS_OF_A_HALF_SHARE**2)
     *slopes, offset = share * coefficients + (1 - share) * np.array([0, 0, slope, name_offset])
     model.weight[:, seen] = np.stack([*weight, names[:, seen]], axis=-1) @ slopes
     model.bias[seen] = np.stack([*(bias - centre @ weight), name_bias[seen]], axis=-1) @ slopes + offset
-    correction = (1 - share) * _corrections(rows, Y - expit(slope * by_name + name_offset))
+    name_errors = Y - expit(slope * by_name + name_offset)
+    correction = (1 - share) * _CORRECTION_ODDS * solve(name_errors, _CORRECTION_PENALTY)
     model.weight[:, seen] += correction
     model.bias[seen] -= centre @ correction
     model.thresholds[seen] = share * cut + (1 - share) * threshold
     return model
 
 
-def _ridge(rows: Array, Y: Array, by_name: Array, scored: Array) -> tuple[Array, Array, Array]:
-    """Weights and biases for both targets, and their predictions for each scored row without it."""
+def _ridge(rows: Array, Y: Array, by_name: Array, scored: Array) -> tuple[Array, Array, Array, Solver]:
+    """Weights and biases for both targets, and their predictions for each scored row without it.
+
+    Last comes a function from another target and a penalty to its weights.
+    """
     values, axes = np.linalg.eigh(rows.T @ rows)
     targets = np.stack([Y, by_name]).astype(np.float64)
     mean_leverage = 1 / (len(rows) + _PRIOR_BLANK_ROWS)
@@ -82,20 +90,16 @@ def _ridge(rows: Array, Y: Array, by_name: Array, scored: Array) -> tuple[Array,
     moments, points = axes.T @ (rows.T @ targets), rows[scored] @ axes
     unit = values.sum() / len(rows) or 1
 
+    def solve(target: Array, penalty: float) -> Array:
+        return np.asarray(axes / (values.clip(0) + penalty * unit) @ (axes.T @ (rows.T @ target)))
+
     def solved(penalty: float) -> tuple[Array, Array]:
         gains = 1 / (values.clip(0) + penalty * unit)
         errors = targets[:, scored] - means[:, None] - (points * gains) @ moments
         return gains, errors / (1 - mean_leverage - np.square(points) @ gains)[:, None]
 
     gains, errors = min(map(solved, _PENALTIES), key=lambda each: np.square(each[1][0]).sum())
-    return (axes * gains) @ moments, means, targets[:, scored] - errors
-
-
-def _corrections(rows: Array, errors: Array) -> Array:
-    """Weights that move log-odds against the names' `errors` on these centred rows."""
-    unit = np.square(rows).sum() / len(rows) or 1
-    gram = rows.T @ rows + _CORRECTION_PENALTY * unit * np.eye(rows.shape[1])
-    return np.asarray(_CORRECTION_ODDS * np.linalg.solve(gram, rows.T @ errors))
+    return (axes * gains) @ moments, means, targets[:, scored] - errors, solve
 
 
 def _logistic(terms: Array, marks: Array, prior: Array, spreads: Array) -> tuple[Array, float]:

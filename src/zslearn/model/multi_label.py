@@ -12,6 +12,7 @@ from zslearn.core.types import Array, Arrays, Json
 from zslearn.model.predictor import Among, Predictor
 
 METHOD = "multi-label"
+NO_REJECT = "A multi-label model needs no reject: where no label fits, it gives none."
 SEPARATOR = ";"
 """What stands between an input's labels in one cell of a table."""
 
@@ -25,7 +26,7 @@ class MultiLabelPredictor(Predictor):
     def predict(self, X: Any, among: Among = "all", *, reject: float | None = None) -> Any:
         """A list of names for each input, the likeliest first. It is empty where none applies."""
         if reject is not None:
-            raise InputError("A multi-label model needs no reject: where no label fits, it gives none.")
+            raise InputError(NO_REJECT)
         return [list(labels) for labels in self.predict_labels(X, among)]
 
     def predict_labels(self, X: Any, among: Among = "all") -> list[dict[Any, float]]:

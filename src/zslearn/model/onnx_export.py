@@ -16,7 +16,7 @@ from zslearn.core.types import Array
 from zslearn.model.calibration import NONE_OF_THESE
 from zslearn.model.explain import as_predictor
 from zslearn.model.head import Head
-from zslearn.model.multi_label import MultiLabelPredictor
+from zslearn.model.multi_label import NO_REJECT, MultiLabelPredictor
 from zslearn.model.predictor import Among, Predictor
 
 _PLAIN_OPSET = 18  # older runtimes can open a graph that has no encoder
@@ -108,7 +108,7 @@ def _answers(
     logits = graph.add("Div", scores, np.float32(calibration.temperature))
     if isinstance(predictor, MultiLabelPredictor):
         if reject is not None:
-            raise InputError("A multi-label model needs no reject: where no label fits, it gives none.")
+            raise InputError(NO_REJECT)
         probabilities = graph.add("Sigmoid", logits, name="probabilities")
         thresholds = predictor.thresholds[candidates].astype(np.float32)
         graph.add("GreaterOrEqual", probabilities, thresholds, name="applies")

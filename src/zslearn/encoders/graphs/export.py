@@ -15,7 +15,6 @@ from zslearn.encoders.graphs.store import is_of_known_family
 from zslearn.encoders.graphs.text_graph import TextGraph
 from zslearn.encoders.graphs.tracing import Unsupported
 from zslearn.encoders.runtimes import needs_float32
-from zslearn.encoders.source import model_folder
 from zslearn.encoders.tokens import Tokenizer
 
 
@@ -35,7 +34,7 @@ def write_encoder(graph: Graph, encoder: EncoderId) -> WrittenEncoder:
     blocks = []
     for own, *other_views in encoder.passes:
         try:
-            if not is_of_known_family(own, model_folder(own.original)):
+            if not is_of_known_family(own):
                 raise Unsupported
             source, weights, _ = faithful_graph(own, None if needs_float32(own) else "uint8")
         except Unsupported:

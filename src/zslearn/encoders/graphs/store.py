@@ -13,6 +13,7 @@ from zslearn.core.graph import open_session
 from zslearn.encoders.cache import cache_folder, content_key
 from zslearn.encoders.graphs.running import GraphImageEncoder, GraphTextEncoder, Runner
 from zslearn.encoders.settings import read_json
+from zslearn.encoders.source import model_folder
 from zslearn.encoders.tokens import Framing, Tokenizer
 
 GRAPH, FACTS, TOKENIZER, OVERFLOW_TEST = "graph.onnx", "facts.json", "tokenizer.json", "overflow.onnx"
@@ -26,8 +27,9 @@ _FAMILIES = {
 }
 
 
-def is_of_known_family(encoder: EncoderId, files: Path) -> bool:
-    return read_json(files / "config.json").get("model_type") in _FAMILIES[encoder.kind]
+def is_of_known_family(encoder: EncoderId) -> bool:
+    config = read_json(model_folder(encoder.original) / "config.json")
+    return config.get("model_type") in _FAMILIES[encoder.kind]
 
 
 def open_prepared(encoder: EncoderId, exact: bool) -> GraphTextEncoder | GraphImageEncoder | None:
