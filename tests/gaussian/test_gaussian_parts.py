@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from synthetic import make_dataset
 
+from zslearn.core.classes import ClassTable
 from zslearn.core.threads import blas_threads, one_blas_thread
 from zslearn.fitting.views import View
 from zslearn.gaussian import probes, regression
@@ -92,6 +93,23 @@ def test_a_draw_is_whitened_by_a_scatter_that_lacks_it(width):
         products = found.means @ found.draws[2, 1]
         np.testing.assert_allclose(products, columns.means @ solved, rtol=1e-3, atol=1e-3)
         assert found.lengths[2, 1] == pytest.approx(draw @ solved, rel=1e-3)
+
+
+@pytest.mark.parametrize("copies", [1, [9, 9, 1, 1, 1]], ids=str)
+@pytest.mark.parametrize("classes", [5, 100])
+def test_draws_of_wide_rows_are_as_long_as_new_rows(classes, copies):
+    """Each has a leverage near 1, where any excess length would blow its correction up."""
+    rng, keys = np.random.default_rng(0), np.repeat(np.arange(classes), 5)
+    X, times = rng.normal(size=(len(keys), 3000)), np.resize(copies, len(keys))
+    table = ClassTable(range(classes), rng.normal(size=(classes, 3)))
+    statistics = statistics_of(
+        X.repeat(times, 0), class_keys(table.names)[keys].repeat(times)
+    ).distinct()
+    descriptions = Descriptions(table, statistics.keys, (View(0, 3000),))
+    columns = Columns(statistics, descriptions, Hyperparameters("none"))
+    space = Whitened.of(columns, 0.1)
+    new = np.square(space.whitener(rng.normal(size=(50, 3000)) / columns.spread)).sum(1).mean()
+    assert 0.5 < space.within / new < 1.5 and space.lengths.max() < 3 * new
 
 
 def test_leaning_is_how_the_weights_move_with_a_mean():

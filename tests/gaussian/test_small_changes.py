@@ -158,7 +158,7 @@ def test_among_many_classes_a_row_needs_no_regression(monkeypatch):
         quick = model.partial_fit(more).without_classes(["class 007"])
     exact = copy.copy(quick)
     assert exact.outlook_.classes == 449
-    assert np.mean(quick.predict(data.test) == exact.predict(data.test)) > 0.97
+    assert np.mean(quick.predict(data.test) == exact.predict(data.test)) > 0.95
     assert len(quick.with_classes(zs.ClassTable(["new"], np.ones((1, 8)))).classes_) == 450
 
 

@@ -141,9 +141,12 @@ class Statistics:
             rows = m.scatter.degrees - repeats + np.count_nonzero(counts > 1)
             kept = rows / max(rows + self.repeats[counts > 1].sum(), 1)
             scatter = m.scatter.times(kept, m.scatter.degrees - repeats)
-            squares = m.squares * shares[:, None]
+            squares, probes = (
+                m.squares * shares[:, None],
+                m.probes * shares[: len(m.probes), None, None],
+            )
             moments[name] = ProbedStatistics(
-                counts, m.means, scatter, m.lengths * shares, squares, m.probes
+                counts, m.means, scatter, m.lengths * shares, squares, probes
             )
         weight_sums = self.weight_sums * shares[: len(self.weight_sums), None, None]
         return Statistics(self.keys, counts, weight_sums, moments)
@@ -179,10 +182,6 @@ class Statistics:
         # An edit can bring a class without probes among the first. It borrows another's.
         lacking, lenders = ~squares.any(1), np.flatnonzero(squares.any(1) & (counts > 1))
         draws[lacking] = draws[np.resize(lenders, lacking.sum())]
-        # Copies share their weights, which inflates the draws of their class.
-        wanted = moments.squares[: len(counts)].sum(1) / np.maximum(counts - 1, 1)
-        found = np.vecdot(draws, draws).mean(1)
-        draws *= np.sqrt(wanted / np.where(found > 0, found, 1)).astype(np.float32)[:, None, None]
         return np.asarray(draws)
 
     def anonymised(self) -> "Statistics":

@@ -15,7 +15,7 @@ from zslearn.gaussian.statistics import Statistics
 
 _LEAST_SPREAD = 1e-17  # squares must not vanish in float32
 _LEAST_RELATIVE_SPREAD = 1e-13
-_MOST_LEVERAGE = 0.999
+_TINY = 1e-30
 _PRIOR_WITHIN, _PRIOR_DEGREES = 0.65, 2  # of the total variance
 _NAME_COVARIANCE, _HALF_TRUSTED_NAMES = 0.1, 10
 
@@ -168,7 +168,11 @@ class Whitened:
         draws = whitened(columns.draws)
         lengths = np.vecdot(draws, draws)
         # Sherman-Morrison, for taking the draw's own outer product out of the scatter.
-        gain = 1 / (1 - np.minimum(whitener.row_weight * lengths, _MOST_LEVERAGE))
+        # A draw that copies have inflated would take out too much, but the ridge always remains.
+        under_ridge = np.vecdot(columns.draws, columns.draws) / (whitener.shrinkage * whitener.level)
+        gain = 1 / np.maximum(
+            1 - whitener.row_weight * lengths, (lengths + _TINY) / (under_ridge + _TINY)
+        )
         lengths *= gain
         degrees = np.minimum(columns.counts[: len(lengths)] - 1, lengths.shape[1])
         within = float(lengths.mean(1) @ degrees / max(degrees.sum(), 1))
