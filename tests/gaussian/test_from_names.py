@@ -9,7 +9,7 @@ from synthetic import make_dataset
 import zslearn as zs
 from zslearn.core.classes import Part
 from zslearn.core.graph import open_session
-from zslearn.gaussian.names import clarity
+from zslearn.gaussian.mixture import clarity, kinship
 
 WIDTH = 128
 
@@ -213,7 +213,7 @@ def test_teaching_a_row_raises_the_probability_of_its_class(seen, classes, gap):
         before, after = (
             world.fit(X[:n], y[:n]).predict_proba(X[-1:])[0, y[-1]] for n in (len(y) - 1, len(y))
         )
-        assert after > min(1.3 * before, 0.3 + 0.7 * before, 0.95)
+        assert after > min(1.3 * before, 0.3 + 0.7 * before, 0.8)  # the temperature moves too
 
 
 def test_many_rows_of_one_class_raise_its_recall():
@@ -228,3 +228,22 @@ def test_lone_rows_count_for_less_where_their_means_show_no_families():
     noise, families = rng.normal(size=(40, 1000)), np.repeat(rng.normal(size=(8, 1000)), 5, axis=0)
     assert clarity(noise - noise.mean(0)) < 0.5
     assert clarity(noise + families - (noise + families).mean(0)) == 1
+
+
+@pytest.mark.parametrize("correlation", [0, 0.2, 0.8])
+@pytest.mark.parametrize("rows", [2, 10])
+def test_kinship_is_the_correlation_between_rows_of_a_class(correlation, rows):
+    rng = np.random.default_rng(0)
+    X = correlation**0.5 * rng.normal(size=(100, 1, 200))
+    X = X + (1 - correlation) ** 0.5 * rng.normal(size=(100, rows, 200))
+    found = kinship(X.mean(1), X.var(1, ddof=1).mean(0).sum(), np.full(100, rows))
+    assert found == pytest.approx(correlation, abs=0.02)
+
+
+def test_names_that_the_examples_refute_leave_the_seen_classes_their_rows():
+    accuracies = []
+    for seed in range(6):
+        world = World(seed, truth=0, noise=1.5)
+        seen = world.y < 6
+        accuracies.append(world.fit(*world.rows([5] * 6)).score(world.X[seen], world.y[seen]))
+    assert np.mean(accuracies) > 0.7

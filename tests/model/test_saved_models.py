@@ -34,6 +34,19 @@ def test_an_earlier_model_predicts_the_same_and_goes_on_learning(path):
     assert model.partial_fit(X, y).seen_.all()
 
 
+@pytest.mark.parametrize("name", ["names", "names-and-pile"])
+def test_an_earlier_calibration_stays_with_its_head_and_goes_with_it(name, tmp_path):
+    model = zs.load(FOLDER / "format-2" / f"{name}.zsl")
+    with np.load(FOLDER / "format-2" / f"{name}.npz") as saved:
+        X, y, expected = saved["X"], saved["y"], saved["probabilities"]
+    model.save(tmp_path / "again.zsl")
+    model = zs.load(tmp_path / "again.zsl")
+    np.testing.assert_allclose(model.predict_proba(X), expected, atol=1e-5)
+    renamed = model.renamed({"class 7": "class 8"})
+    retuned = model.partial_fit(X[:6], y[:6]).forget(X[:6], y[:6])
+    assert renamed.chosen_ == retuned.chosen_ and renamed.outlook_.seen == retuned.outlook_.seen
+
+
 @pytest.mark.parametrize("method", ["meta-vgan", "meta-cvae"])
 def test_a_setting_that_a_file_predates_reads_as_the_model_was_trained(method):
     model = zs.load(FOLDER / "format-1" / f"{method}.zsl")

@@ -12,6 +12,7 @@ from zslearn.gaussian.statistics import Statistics
 from zslearn.gaussian.validation import Validation
 
 SMALL_CHANGE = 0.05
+_REVISION = 2  # of the way that scores are made. A calibration holds for one only.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class Baseline:
     unseen: Array
     validations: tuple[Validation, ...] = ()
     drift: float = 0.0
+    revision: int = _REVISION
 
     @classmethod
     def of(cls, table: ClassTable, counts: Array) -> "Baseline":
@@ -43,6 +45,10 @@ class Baseline:
         of_scatter = np.ptp(degrees, axis=0).sum() / max(degrees.max(0).sum(), 1)
         return replace(self, drift=self.drift + float(max(of_means, of_scatter)))
 
+    @property
+    def is_outdated(self) -> bool:
+        return self.revision != _REVISION
+
     def needs_tuning(self, now: "Baseline", tolerance: float) -> bool:
         return max(self.drift, _changed(self.seen, now.seen) / len(now.seen)) > tolerance
 
@@ -53,13 +59,14 @@ class Baseline:
 
     def pack(self) -> Learned:
         notes = {"validations": [each.to_json() for each in self.validations], "drift": self.drift}
-        return Learned({"seen": self.seen, "unseen": self.unseen}, notes)
+        return Learned({"seen": self.seen, "unseen": self.unseen}, notes | {"revision": self.revision})
 
     @classmethod
     def unpack(cls, learned: Learned) -> "Baseline":
         validations = tuple(map(Validation.from_json, learned.notes["validations"]))
+        arrays, notes = learned.arrays, learned.notes
         return cls(
-            learned.arrays["seen"], learned.arrays["unseen"], validations, learned.notes["drift"]
+            arrays["seen"], arrays["unseen"], validations, notes["drift"], notes.get("revision", 1)
         )
 
 

@@ -29,8 +29,9 @@ _HELD_SHARES = (1 / 16, 1 / 8)
 _FOLDS, _FOLDS_OF_MANY_CLASSES = 12, 2
 _MOST_FLOAT32_OFFSET = 1e4  # in spreads; past it float32 would swallow a column's variation
 _COLUMNS_A_DEGREE = 300  # of temperature: wide rows repeat themselves, which sharpens a log-density
-_MARGIN, _MARGIN_SPREAD, _NAMED_MARGIN_SPREAD = 0.5, 2.0, 0.4  # in logits
-_EVEN_CLASSES, _NAMED_ODDS = 10, 1.4
+_MARGIN, _MARGIN_SPREAD = 0.5, 2.0  # in logits
+_NAMED_SPREAD_A_ROW, _MOST_NAMED_SPREAD = 0.04, 0.6
+_EVEN_CLASSES = 10
 _MANY_CLASSES = 400  # one of them hardly moves what is predicted of the others
 
 
@@ -125,10 +126,12 @@ class GaussianModel:
     @cached_property
     def _prior(self) -> Prior:
         counts = self.columns.counts
+        if self.columns.names:  # the scores are logits already, with a margin in them
+            # Folds of few rows lack much of the model, and favour the seen classes.
+            spread = _NAMED_SPREAD_A_ROW * float(counts.sum()) ** 0.5
+            return Prior(counts, 1.0, 0.0, min(spread, _MOST_NAMED_SPREAD))
         # H counts the unseen classes as much as the seen, however few they are.
         odds = max(float(np.log((len(counts) + _EVEN_CLASSES) / (self._unseen + _EVEN_CLASSES))), 0)
-        if self.columns.names:  # the scores are logits already, with a margin in them
-            return Prior(counts, 1.0, _NAMED_ODDS * odds, _NAMED_MARGIN_SPREAD)
         temperature = 1 + len(self.columns.centre) / _COLUMNS_A_DEGREE
         return Prior(counts, temperature, (_MARGIN + odds) * temperature, _MARGIN_SPREAD * temperature)
 

@@ -7,12 +7,14 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from zslearn.core.types import Array
-from zslearn.gaussian.names import Mixture, clarity, total_variance
+from zslearn.gaussian.mixture import Agreement, Mixture
+from zslearn.gaussian.names import total_variance
 from zslearn.gaussian.regression import NO_CLASSES, Prediction, regression
 from zslearn.gaussian.settings import Hyperparameters
 from zslearn.gaussian.whitening import Whitened
 
-_PRIOR_ROWS_WORTH, _NAME_ROWS_WORTH, _PRIOR_DEGREES = 2.0, 1.3, 10
+_PRIOR_ROWS_WORTH, _PRIOR_DEGREES = 2.0, 10
+_NAME_DISCOUNT = 0.55  # names already speak through their own logit
 _MOST_ROWS_WORTH = 20.0
 _AMPLE_SKILL = 0.2
 _NAME_CORRELATION, _PRIOR_CLASSES = 0.2, 3
@@ -73,8 +75,9 @@ class MeanModel:
         unexplained = float(np.vdot(errors, means)) / (float(np.vdot(means, means)) or 1)
         # Names are believed from the start; other descriptions only as far as they show skill.
         skill = min(max((1 - unexplained) / _AMPLE_SKILL, 0), 1)
-        prior = _NAME_ROWS_WORTH if space.columns.names else skill * _PRIOR_ROWS_WORTH
-        worth = settings.pull * rows_worth(errors, space.within, counts, prior)
+        skill, discount = (1, _NAME_DISCOUNT) if space.columns.names else (skill, 1)
+        worth = rows_worth(errors, space.within, counts, skill * _PRIOR_ROWS_WORTH)
+        worth *= settings.pull * discount
         # Among few classes, a prediction from the others points at them. Trusting it would swap means.
         self.own_weight = (1 - worth / (counts + worth) / max(unexplained, 1) ** 2).astype(np.float32)
 
@@ -103,14 +106,7 @@ class MeanModel:
         if not columns.names:
             return None
         kept = np.isin(np.arange(len(columns.counts)), held, invert=True)
-        return Mixture.of(
-            columns.counts * kept,
-            self.own_weight * kept,
-            (kept @ columns.moments.means / kept.sum()).astype(np.float32) @ columns.name_weights,
-            len(columns.centre),
-            self.settings.name_weight,
-            self._clarity,
-        )
+        return Mixture.of(columns, self._agreement, kept, self.settings.name_weight)
 
     def influence(self, prototypes: Prototypes, classes: Array, held: Array) -> Array:
         """The share of each of these classes' means in every class's weights, before its slope."""
@@ -126,8 +122,8 @@ class MeanModel:
         return self.settings.residual_share * predicted / (len(kept) + _HALF_TRUSTED_ERRORS)
 
     @cached_property
-    def _clarity(self) -> float:
-        return clarity(self.space.columns.means)
+    def _agreement(self) -> Agreement:
+        return Agreement.of(self.space.columns)
 
     @cached_property
     def _prior_weights(self) -> Array:
@@ -141,6 +137,7 @@ class MeanModel:
         if self.space.columns.names:
             ridge = _PRIOR_CLASSES * np.array([total_variance(prior) for prior in priors])
             gram, overlap = gram + np.diag(ridge), overlap + ridge * _NAME_CORRELATION / len(priors)
+            overlap *= _NAME_DISCOUNT
         return np.asarray(np.linalg.lstsq(gram, overlap)[0], np.float32)
 
 

@@ -11,9 +11,10 @@ import numpy as np
 from zslearn.core.types import Array
 from zslearn.gaussian.whitening import Columns
 
-_LOGITS = 2.0  # for a lone example itself
+_LOGITS = 1.8  # for a lone example itself
+_GUESSED_ROOM_DISCOUNT = 2 / 3
 _PRIOR_KINSHIP, _PRIOR_DEGREES = 0.3, 2
-_GROWTH, _HALF_GROWN_ROWS = 4.0, 8
+_GROWTH, _HALF_GROWN_ROWS = 5.0, 8
 _LEAST_KINSHIP, _LEAST_ROOM = 0.15, 0.05
 
 
@@ -46,6 +47,7 @@ class Resemblance:
         kinship = (degrees * (1 - apart) + _PRIOR_DEGREES * _PRIOR_KINSHIP) / (degrees + _PRIOR_DEGREES)
         spare = float(columns.counts[kept].mean()) - 1
         gain = _LOGITS * (1 + _GROWTH * room * spare / (spare + _HALF_GROWN_ROWS)) / seen**0.5
+        gain *= 1 if seen > 1 else _GUESSED_ROOM_DISCOUNT
         weights = np.zeros(len(columns.centre), np.float32)
         weights[view] = gain * centre / (room * length)
         return cls(weights, -gain * ((1 - room) / room + kinship / (2 * seen)), gain * apart / seen)

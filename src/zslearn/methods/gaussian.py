@@ -211,7 +211,7 @@ class Gaussian(ZeroShotClassifier):
     def _built(self, state: GaussianState, table: ClassTable, counts: Array, settle: bool) -> Built:
         baseline, tolerance = Baseline.of(table, counts), 0 if settle else SMALL_CHANGE
         if old := state.baseline:
-            if old.needs_tuning(baseline, tolerance):
+            if old.is_outdated or old.needs_tuning(baseline, tolerance):
                 state = self._retuned(state, state.statistics, table)
             elif old.needs_validation(baseline, tolerance):
                 baseline = replace(old, unseen=baseline.unseen, validations=())
