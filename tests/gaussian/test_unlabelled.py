@@ -7,7 +7,7 @@ from synthetic import make_dataset
 
 import zslearn as zs
 from zslearn.gaussian.unlabelled import learning
-from zslearn.gaussian.unlabelled.self_training import sinkhorn
+from zslearn.gaussian.unlabelled.self_training import sinkhorn, solve_downdated
 
 CLASSES, WIDTH = 10, 40
 EVEN, TAIL, FIFTH = [40] * CLASSES, 150 // np.arange(1, CLASSES + 1) ** 1.5, [100, 100] + [0] * 8
@@ -175,11 +175,14 @@ def test_a_class_added_later_can_win_and_leaves_the_others_in_order():
 
 def test_rows_past_the_sample_count_too(monkeypatch, tmp_path):
     monkeypatch.setattr(learning, "_SAMPLE_ROWS", 50)
-    world = World()
-    np.save(tmp_path / "pile.npy", world.draw([300] * CLASSES).X)
-    pile, test = np.load(tmp_path / "pile.npy", mmap_mode="r"), world.draw([200] * CLASSES)
-    sample = pile[learning.evenly_spaced(learning.distinct_rows(pile), 50)]
-    assert gain(world, pile, test) > gain(world, sample, test)
+    leads = []
+    for seed in range(4):
+        world, path = World(seed), tmp_path / f"{seed}.npy"
+        np.save(path, world.draw([300] * CLASSES).X)
+        pile, test = np.load(path, mmap_mode="r"), world.draw([200] * CLASSES)
+        sample = pile[learning.evenly_spaced(learning.distinct_rows(pile), 50)]
+        leads.append(gain(world, pile, test) - gain(world, sample, test))
+    assert np.mean(leads) > 0
 
 
 def test_a_bad_row_is_named_and_changes_nothing():
@@ -208,3 +211,29 @@ def test_a_class_that_a_tiny_pile_lacks_takes_none_of_its_rows():
         pile = world.draw([5] * 5 + [0] * 5)
         sure = world.model().fit().predict_proba(pile)[:, 5] < 0.05
         assert "class 5" not in world.model().fit(unlabelled=pile.X).predict(pile)[sure]
+
+
+@pytest.mark.parametrize("rank", [1, 5, 12])
+def test_a_downdated_solve_equals_the_plain_one(rank):
+    rng = np.random.default_rng(0)
+    factor, targets = rng.normal(size=(rank, 8)), rng.normal(size=(8, 3))
+    diagonal = np.square(factor).sum() + rng.random(8)
+    expected = np.linalg.solve(np.diag(diagonal) - factor.T @ factor, targets)
+    np.testing.assert_allclose(solve_downdated(diagonal, factor, targets), expected)
+
+
+@pytest.mark.parametrize("shots", [0, 1, 5])
+def test_clusters_that_are_not_the_classes_do_no_harm(shots):
+    """As topics are to emotions: rows gather by something else, and the names still see the class."""
+    gains = []
+    for world in map(World, range(4)):
+        topics = 2 * world.rng.normal(size=(7, WIDTH))
+        world.table = zs.ClassTable(world.table.labels, world.means)
+        topics -= topics @ np.linalg.pinv(world.means) @ world.means
+        world.means = 0.3 * world.means
+        labelled, pile, test = (
+            zs.Examples(rows.X + topics[world.rng.integers(7, size=len(rows))], rows.y)
+            for rows in map(world.draw, ([max(shots, 1)] * CLASSES, EVEN, EVEN))
+        )
+        gains.append(gain(world, pile.X, test, labelled if shots else None))
+    assert np.mean(gains) > -0.015

@@ -16,10 +16,10 @@ from zslearn.fitting.covariance import Scatter
 from zslearn.gaussian.state import GaussianState
 from zslearn.gaussian.statistics import class_keys
 from zslearn.gaussian.unlabelled.correction import Correction, centred_logits
-from zslearn.gaussian.unlabelled.evenness import evenness
 from zslearn.gaussian.unlabelled.regimes import BOLD, BOLD_WITHOUT_NAMES, CAUTIOUS
-from zslearn.gaussian.unlabelled.self_training import ClassSums, SelfTraining
+from zslearn.gaussian.unlabelled.self_training import ClassSums, SelfTraining, confidence
 from zslearn.gaussian.unlabelled.space import PileSpace
+from zslearn.gaussian.unlabelled.trust import evenness, relevance, unevenness
 from zslearn.model.calibration import Calibration
 from zslearn.model.head import Head
 from zslearn.model.sampling import distinct_rows, evenly_spaced
@@ -63,6 +63,7 @@ def learn_pile(
 
     known = ClassSums(space.project(means * counts[:, None], counts), counts.astype(np.float32))
     runs = _weighed_runs(space, logits, known, shares, any(view.parts for view in state.views))
+    runs = [(share * relevance(run), run) for share, run in runs]
     found = _correction(runs, space, None, len(distinct))
     if len(others := np.setdiff1d(distinct, sample)):
         head = found.added_to(base)
@@ -113,8 +114,11 @@ def _weighed_runs(
     if shares is not None:
         return [(1.0, replace(bold, regime=bold.regime.stated()))]
     even = float(np.interp(evenness(bold), (_DECIDED, 1 - _DECIDED), (0, 1)))
+    if even == 1:
+        return [(1.0, bold)]
+    cautious = replace(bold, regime=CAUTIOUS)
     enough = rows / (rows + _HALF_TRUSTED_ROWS + _HALF_TRUSTED_ROWS_A_CLASS * classes)
-    runs = (even, bold), ((1 - even) * enough, replace(bold, regime=CAUTIOUS))
+    runs = (even, bold), ((1 - even) * enough * unevenness(cautious), cautious)
     return [(share, run) for share, run in runs if share]
 
 
@@ -122,11 +126,11 @@ def _correction(
     runs: list[tuple[float, SelfTraining]], space: PileSpace, more: ClassSums | None, rows: int
 ) -> Correction:
     base, labels = runs[0][1].base, int(runs[0][1].labelled.weights.sum())
-    confidence = _confidence(base)
+    sureness = confidence(base)
     learned = sum(share for share, _ in runs)
     scorers = [run.scorer(more) for _, run in runs]
     parts = [
-        share * _sharpness(s.logits, confidence) for (share, _), s in zip(runs, scorers, strict=True)
+        share * _sharpness(s.logits, sureness) for (share, _), s in zip(runs, scorers, strict=True)
     ]
     factor = 1 - learned + _weighted(parts, [s.factor for s in scorers])
     logits = (1 - learned) * base + _weighted(parts, [s.logits for s in scorers])
@@ -139,7 +143,7 @@ def _correction(
     )
     # The better the guesses fit the pile's clusters, the more they raise the odds of being right.
     surer = sum(share * run.regime.surer * run.explained for share, run in runs)
-    sharpness = _sharpness(logits, confidence * (1 + surer) / (1 + surer * confidence))
+    sharpness = _sharpness(logits, sureness * (1 + surer) / (1 + surer * sureness))
     weight = sharpness * space.axes @ weight
     # The best logit stays as high as it was, so that a class added later has a fair chance.
     bias = sharpness * bias - space.centre @ weight + (base.max(1) - sharpness * logits.max(1)).mean()
@@ -162,15 +166,11 @@ def _guessed_sums(X: Array, positions: Array, head: Head, space: PileSpace) -> C
     return ClassSums(space.project(sums, weights), weights.astype(np.float32))
 
 
-def _confidence(logits: Array) -> float:
-    return float(softmax(logits, axis=1).max(1).mean())
-
-
-def _sharpness(logits: Array, confidence: float) -> float:
+def _sharpness(logits: Array, sureness: float) -> float:
     """What the logits must be multiplied by to be this sure, on average."""
 
     def excess(log_sharpness: float) -> float:
-        return _confidence(logits * float(np.exp(log_sharpness))) - confidence
+        return confidence(logits * float(np.exp(log_sharpness))) - sureness
 
     low, high = _LOG_SHARPNESS
     if excess(low) >= 0 or excess(high) <= 0:

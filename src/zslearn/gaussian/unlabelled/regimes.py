@@ -1,6 +1,7 @@
-"""The constants of self-training, fitted once on validation rows of several text and photo sets."""
+"""The constants of self-training, fitted once on validation rows of many text and photo sets."""
 
 from dataclasses import dataclass, replace
+from math import exp
 
 
 @dataclass(frozen=True)
@@ -13,11 +14,31 @@ class Blend:
 
 
 @dataclass(frozen=True)
+class Adaptation:
+    """How far the final blend follows the pile. At 0 it is the same for every pile."""
+
+    explained: float = 0.0
+    confidence: float = 0.0
+    agreement: float = 0.0
+    rows: float = 0.0
+
+    def of(
+        self, blend: Blend, explained: float, confidence: float, agreement: float, rows_a_class: float
+    ) -> Blend:
+        """Guesses, and their scatter, count for more where they are sure and fit the clusters."""
+        base = ((explained + 0.02) / 0.2) ** -self.explained
+        base *= exp(-self.confidence * (confidence - 0.7))
+        whitening = exp(self.agreement * (agreement - 0.5)) * (rows_a_class / 10) ** -self.rows
+        return replace(blend, base=blend.base * base, whitening=blend.whitening * whitening)
+
+
+@dataclass(frozen=True)
 class Regime:
     """One way to learn. docs/methods/unlabelled.md has the equations."""
 
     guessing: Blend
     final: Blend
+    adaptation: Adaptation
     rounds: int
     annealing: float
     start: float
@@ -37,6 +58,7 @@ class Regime:
     echo: float
     row_weight: float
     selection: float
+    matching: float
     prior: float
     prior_slack: float
     sides: float
@@ -44,32 +66,34 @@ class Regime:
 
     def stated(self) -> "Regime":
         """For shares that are known."""
-        return replace(self, balance=0.98, slack=0.0, prior=0.0)
+        return replace(self, balance=0.98, slack=0.0, matching=0.9, prior=0.0)
 
 
 BOLD = Regime(
-    guessing=Blend(base=1.0, whitening=1.9, sharpening=0.53),
-    final=Blend(base=0.37, whitening=2.5, sharpening=1.2),
+    guessing=Blend(base=0.81, whitening=2.8, sharpening=0.69),
+    final=Blend(base=0.45, whitening=3.5, sharpening=1.25),
+    adaptation=Adaptation(explained=0.54, confidence=2.5, agreement=2.35, rows=0.38),
     rounds=6,
-    annealing=0.86,
-    start=0.27,
-    smoothing=0.92,
-    balance=0.77,
+    annealing=1.44,
+    start=0.2,
+    smoothing=1.0,
+    balance=0.9,
     slack=0.031,
-    lean=0.98,
-    labels=0.44,
-    tempering=-0.12,
-    levelling=0.48,
-    discriminant=2.5,
+    lean=0.34,
+    labels=0.72,
+    tempering=0.36,
+    levelling=0.49,
+    discriminant=2.2,
     half_trusted=0.04,
-    half_whitened=320,
-    between=0.92,
+    half_whitened=460,
+    between=0.83,
     leave_out=1.0,
-    neighbours=7.3,
-    echo=0.7,
-    row_weight=2.3,
-    selection=0.36,
-    prior=-1.3,
+    neighbours=5.8,
+    echo=0.19,
+    row_weight=3.8,
+    selection=0.22,
+    matching=0.0,
+    prior=-1.5,
     prior_slack=0.1,
     sides=0.0,
     surer=3.5,
@@ -79,6 +103,7 @@ BOLD_WITHOUT_NAMES = replace(
     BOLD,
     guessing=Blend(base=1.25, whitening=50, sharpening=1.3),
     final=Blend(base=0.35, whitening=400, sharpening=2.5),
+    adaptation=Adaptation(),
     rounds=8,
     annealing=0.3,
     start=0.1,
@@ -89,37 +114,41 @@ BOLD_WITHOUT_NAMES = replace(
     labels=0.0,
     levelling=0.15,
     discriminant=2.9,
+    half_whitened=320,
     between=0.96,
     neighbours=9.0,
     echo=0.6,
     row_weight=0.55,
     selection=0.0,
+    matching=0.9,
     prior=-0.9,
 )
 CAUTIOUS = Regime(
-    guessing=Blend(base=1.7, whitening=0.43, sharpening=1.7),
-    final=Blend(base=1.6, whitening=0.34, sharpening=2.9),
+    guessing=Blend(base=2.8, whitening=0.23, sharpening=2.8),
+    final=Blend(base=0.38, whitening=0.39, sharpening=2.15),
+    adaptation=Adaptation(),
     rounds=4,
-    annealing=0.0,
-    start=0.72,
+    annealing=0.65,
+    start=0.65,
     smoothing=0.0,
-    balance=0.0,
-    slack=10.0,
+    balance=0.54,
+    slack=4.2,
     lean=0.0,
-    labels=0.1,
-    tempering=0.53,
-    levelling=0.29,
-    discriminant=1.9,
-    half_trusted=2.5,
-    half_whitened=18.0,
-    between=0.96,
-    leave_out=0.36,
-    neighbours=2.1,
-    echo=-0.9,
-    row_weight=2.5,
-    selection=0.85,
-    prior=1.1,
-    prior_slack=4.2,
-    sides=0.8,
+    labels=0.57,
+    tempering=1.07,
+    levelling=-0.17,
+    discriminant=2.05,
+    half_trusted=1.1,
+    half_whitened=26,
+    between=0.99,
+    leave_out=0.64,
+    neighbours=2.8,
+    echo=-0.87,
+    row_weight=3.8,
+    selection=0.66,
+    matching=1.19,
+    prior=1.4,
+    prior_slack=2.1,
+    sides=0.62,
     surer=1.0,
 )

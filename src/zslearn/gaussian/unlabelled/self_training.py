@@ -13,7 +13,6 @@ from zslearn.gaussian.unlabelled.regimes import Blend, Regime
 from zslearn.gaussian.unlabelled.space import PileSpace
 
 _SINKHORN_STEPS = 5
-_MATCHING = 0.9
 _MOST_LABELS_A_CLASS = 10
 _SMOOTHING_HOPS = 3
 _MOST_LEVERAGE = 0.95
@@ -82,20 +81,27 @@ class SelfTraining:
     @cached_property
     def explained(self) -> float:
         """The part of the points' variance that the guessed classes explain, beyond chance."""
-        y, points = self.guesses.argmax(1), self._centred
-        members = np.equal.outer(y, np.unique(y))
-        squares, sums = np.vecdot(points, points), members.T @ points
-        products = np.vecdot(sums, sums) - squares @ members  # of two different rows of a class
-        explained = float(products @ (1 / np.maximum(members.sum(0) - 1, 1)))
-        return max(explained, 0) / (float(squares.sum()) or 1)
+        return explained(self._centred, self.guesses.argmax(1))
+
+    @cached_property
+    def agreement(self) -> float:
+        """The correlation between a row's logits without the pile and those of its neighbours."""
+        centred = self.base - self.base.mean(0)
+        return float(np.vdot(centred, self.graph @ centred)) / (float(np.vdot(centred, centred)) or 1)
 
     def scorer(self, more: ClassSums | None = None) -> Scorer:
         """What gives the guesses without a row's neighbours, with `more` guessed rows in the means."""
         regime, totals = self.regime, self.guesses.sum(0)
-        fitted = self._fitted(
-            self.guesses, self.labelled + more if more else self.labelled, regime.final
+        rows_a_class = len(self.base) / self._present.sum()
+        blend = regime.adaptation.of(
+            regime.final, self.explained, confidence(self.base), self.agreement, float(rows_a_class)
         )
-        offsets = sinkhorn(softmax(fitted.logits, axis=1), totals, _MATCHING, regime.slack + self.luck)
+        known = self.labelled
+        if more:
+            known += ClassSums(regime.row_weight * more.sums, regime.row_weight * more.weights)
+        fitted = self._fitted(self.guesses, known, blend)
+        odds = softmax(fitted.logits, axis=1)
+        offsets = sinkhorn(odds, totals, regime.matching, regime.slack + self.luck)
         offsets += regime.prior * np.log(totals + regime.prior_slack + self.luck)
         offsets -= regime.sides * self._lean(totals)
         return Scorer(fitted.factor, fitted.weight, fitted.bias + offsets, fitted.logits + offsets)
@@ -122,8 +128,7 @@ class SelfTraining:
         whitening = blend.whitening * space.degrees / (space.degrees + regime.half_whitened)
         between = whitening * regime.between / space.degrees
         stretch = 1 + whitening * space.variances
-        metric = np.diag(stretch) - between * gaps.T @ gaps
-        weight = solve(metric, means.T, assume_a="pos", check_finite=False)
+        weight = solve_downdated(stretch, gaps * between**0.5, means.T)
         squares = np.vecdot(weight.T, means)
         lengths = np.sqrt(squares + 1e-3 * squares.mean() + _TINY)
         weight /= lengths
@@ -188,6 +193,31 @@ class SelfTraining:
     @cached_property
     def _squares(self) -> Array:
         return np.asarray(np.square(self._centred))
+
+
+def confidence(logits: Array) -> float:
+    """The mean probability of each row's best class."""
+    return float(softmax(logits, axis=1).max(1).mean())
+
+
+def explained(centred: Array, y: Array) -> float:
+    """The part of the rows' variance that lies between the classes `y`, beyond chance."""
+    members = np.equal.outer(y, np.unique(y))
+    squares, sums = np.vecdot(centred, centred), members.T @ centred
+    products = np.vecdot(sums, sums) - squares @ members  # of two different rows of a class
+    between = float(products @ (1 / np.maximum(members.sum(0) - 1, 1)))
+    return max(between, 0) / (float(squares.sum()) or 1)
+
+
+def solve_downdated(diagonal: Array, factor: Array, targets: Array) -> Array:
+    """`inv(diag(diagonal) - F.T @ F) @ targets`, solved in the smaller side of the factor `F`."""
+    if len(factor) >= len(diagonal):
+        metric = np.diag(diagonal) - factor.T @ factor
+        return np.asarray(solve(metric, targets, assume_a="pos", check_finite=False))
+    scaled = factor / diagonal
+    inner = np.eye(len(factor), dtype=factor.dtype) - scaled @ factor.T
+    through = solve(inner, scaled @ targets, assume_a="pos", check_finite=False)
+    return np.asarray(targets / diagonal[:, None] + scaled.T @ through)
 
 
 def sinkhorn(probabilities: Array, wanted: Array, strength: float, slack: float) -> Array:

@@ -13,7 +13,7 @@ from zslearn.fitting.views import View
 from zslearn.gaussian.names import UNIT
 from zslearn.gaussian.settings import Hyperparameters
 
-_MOST_AXES = 320
+_MOST_AXES, _AXES_OF_NEIGHBOURS = 1024, 320
 _LEAST_VARIANCE = 1e-6  # of an axis, beside the first one's
 _LEAST_RELATIVE_SPREAD = 1e-6
 _LABELLED_ROW_WORTH = 2  # unlabelled ones, for the covariance
@@ -64,7 +64,8 @@ class PileSpace:
 
     def neighbours(self, rows_a_class: float) -> csr_array:
         """Symmetric links that fade with a neighbour's rank, scaled to sum to 1 for each row."""
-        directions = UNIT(self.points / np.sqrt(1 + self.points.var(0)))
+        widest = self.points[:, -_AXES_OF_NEIGHBOURS:]
+        directions = UNIT(widest / np.sqrt(1 + widest.var(0)))
         n, reach = len(directions), min(_NEIGHBOURS, rows_a_class + 1)
         k = min(int(1.5 * reach) + 1, n - 1)
         nearest = np.empty((n, k), np.intp)
