@@ -102,8 +102,8 @@ BOLD = Regime(
 BOLD_WITHOUT_NAMES = replace(
     BOLD,
     guessing=Blend(base=1.25, whitening=50, sharpening=1.3),
-    final=Blend(base=0.35, whitening=400, sharpening=2.5),
-    adaptation=Adaptation(),
+    final=Blend(base=1.6, whitening=400, sharpening=2.5),
+    adaptation=Adaptation(explained=2.0, confidence=4.0),
     rounds=8,
     annealing=0.3,
     start=0.1,
