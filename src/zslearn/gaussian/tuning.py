@@ -33,7 +33,7 @@ _MIXED_UNITS = 100  # the widest column's spread over the median one's
 # Probes are more Gaussian than real rows, which flatters per-class variances by a few points.
 _LEAST_SPREAD_GAIN = 0.05
 _STEP_ROWS, _NAMED_STEP_ROWS, _MOST_ROWS_COUNTED, _HOPELESS_COST = 0.5, 2.0, 10, 0.1
-_NAMED_GAMMA, _NAMED_NOISE, _NAMED_RESIDUAL_SHARE = 1.2, 0.5, 0.9
+_NAMED_GAMMA, _NAMED_NOISE, _NAMED_RESIDUAL_SHARE = 1.2, 0.4, 0.9
 _UNEVEN_SPREADS, _ROWS_FOR_A_SPREAD = 0.7, 20
 _PLAIN_ROWS: dict[str, Any] = {"scaling": "none", "standardise": 1.0}
 _ROW_STEP_SHARE = 0.25
