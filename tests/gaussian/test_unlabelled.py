@@ -237,3 +237,19 @@ def test_clusters_that_are_not_the_classes_do_no_harm(shots):
         )
         gains.append(gain(world, pile.X, test, labelled if shots else None))
     assert np.mean(gains) > -0.015
+
+
+def test_absent_classes_take_no_part_of_a_large_one():
+    """Real classes have clusters of their own, such as paraphrases, which a large pile shows well."""
+    gains = []
+    for world in map(World, range(4)):
+        world.table = zs.ClassTable(
+            world.table.labels, world.means + world.rng.normal(size=(10, WIDTH))
+        )
+        parts = 0.6 * world.rng.normal(size=(12, WIDTH))
+        pile, test = (
+            zs.Examples(rows.X + parts[world.rng.integers(12, size=len(rows))], rows.y)
+            for rows in map(world.draw, [[600, 600] + [0] * 8] * 2)
+        )
+        gains.append(gain(world, pile.X, test))
+    assert min(gains) > 0

@@ -29,7 +29,7 @@ _NAME_SHARE = 0.5
 _LEAST_GAIN, _STANDARD_ERRORS = 0.002, 2  # in Brier score
 _HALF_TRUSTED_ROWS = 50
 _UNMEASURED_MARGIN = 0.1
-_LAST_EPOCHS_MARGIN = 0.35  # they draw inputs further toward the seen classes than the trial did
+_LAST_EPOCHS_MARGIN = 0.6  # they draw inputs further toward the seen classes than the trial did
 _PULL = 0.02  # toward no correction, where the held-out rows leave it open
 
 

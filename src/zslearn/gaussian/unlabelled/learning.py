@@ -63,7 +63,6 @@ def learn_pile(
 
     known = ClassSums(space.project(means * counts[:, None], counts), counts.astype(np.float32))
     runs = _weighed_runs(space, logits, known, shares, any(view.parts for view in state.views))
-    runs = [(share * relevance(run), run) for share, run in runs]
     found = _correction(runs, space, None, len(distinct))
     if len(others := np.setdiff1d(distinct, sample)):
         head = found.added_to(base)
@@ -112,14 +111,16 @@ def _weighed_runs(
     graph = space.neighbours(rows / (classes if shares is None else np.count_nonzero(shares)))
     bold = SelfTraining(BOLD if has_names else BOLD_WITHOUT_NAMES, space, graph, logits, shares, known)
     if shares is not None:
-        return [(1.0, replace(bold, regime=bold.regime.stated()))]
+        stated = replace(bold, regime=bold.regime.stated())
+        return [(relevance(stated), stated)]
     even = float(np.interp(evenness(bold), (_DECIDED, 1 - _DECIDED), (0, 1)))
     if even == 1:
-        return [(1.0, bold)]
+        return [(relevance(bold), bold)]
     cautious = replace(bold, regime=CAUTIOUS)
     enough = rows / (rows + _HALF_TRUSTED_ROWS + _HALF_TRUSTED_ROWS_A_CLASS * classes)
     runs = (even, bold), ((1 - even) * enough * unevenness(cautious), cautious)
-    return [(share, run) for share, run in runs if share]
+    relevant = relevance(bold)
+    return [(relevant * share, run) for share, run in runs if share]
 
 
 def _correction(
