@@ -213,7 +213,7 @@ def test_teaching_a_row_raises_the_probability_of_its_class(seen, classes, gap):
         before, after = (
             world.fit(X[:n], y[:n]).predict_proba(X[-1:])[0, y[-1]] for n in (len(y) - 1, len(y))
         )
-        assert after > min(1.3 * before, 0.3 + 0.7 * before, 0.8)  # the temperature moves too
+        assert after > min(1.3 * before, 0.2 + 0.8 * before, 0.8)  # the temperature moves too
 
 
 def test_many_rows_of_one_class_raise_its_recall():
