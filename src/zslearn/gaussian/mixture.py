@@ -97,7 +97,10 @@ def kinship(means: Array, within: float, counts: Array) -> float:
     if classes < 2:
         return _PRIOR_KINSHIP
     total = float(means.var(0, ddof=1).sum()) + within * float(np.mean(1 - 1 / counts))
-    measured = max(1 - within / total, 0) if total else 0
+    return shrunk_kinship(max(1 - within / total, 0) if total else 0, degrees)
+
+
+def shrunk_kinship(measured: float, degrees: int) -> float:
     return (degrees * measured + _PRIOR_DEGREES * _PRIOR_KINSHIP) / (degrees + _PRIOR_DEGREES)
 
 

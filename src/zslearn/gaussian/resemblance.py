@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from zslearn.core.types import Array
+from zslearn.gaussian.mixture import shrunk_kinship
 from zslearn.gaussian.whitening import Columns
 
 _LOGITS = 1.8  # for a lone example itself
 _GUESSED_ROOM_DISCOUNT = 2 / 3
-_PRIOR_KINSHIP, _PRIOR_DEGREES = 0.3, 2
 _GROWTH, _HALF_GROWN_ROWS = 5.0, 8
 _LEAST_KINSHIP, _LEAST_ROOM = 0.15, 0.05
 
@@ -43,8 +43,8 @@ class Resemblance:
             room = max(1 - columns.names.unrelated_cosine, within / (1 - _LEAST_KINSHIP))
         room = max(room, _LEAST_ROOM)
         # From a row of another class (0) to the row itself (1), one of its own class is at `kinship`.
-        apart, degrees = min(within / room, 1), scatter.degrees
-        kinship = (degrees * (1 - apart) + _PRIOR_DEGREES * _PRIOR_KINSHIP) / (degrees + _PRIOR_DEGREES)
+        apart = min(within / room, 1)
+        kinship = shrunk_kinship(1 - apart, scatter.degrees)
         spare = float(columns.counts[kept].mean()) - 1
         gain = _LOGITS * (1 + _GROWTH * room * spare / (spare + _HALF_GROWN_ROWS)) / seen**0.5
         gain *= 1 if seen > 1 else _GUESSED_ROOM_DISCOUNT

@@ -114,11 +114,11 @@ def _weighed_runs(
         stated = replace(bold, regime=bold.regime.stated())
         return [(relevance(stated), stated)]
     even = float(np.interp(evenness(bold), (_DECIDED, 1 - _DECIDED), (0, 1)))
-    if even == 1:
-        return [(relevance(bold), bold)]
-    cautious = replace(bold, regime=CAUTIOUS)
-    enough = rows / (rows + _HALF_TRUSTED_ROWS + _HALF_TRUSTED_ROWS_A_CLASS * classes)
-    runs = (even, bold), ((1 - even) * enough * unevenness(cautious), cautious)
+    runs = [(even, bold)]
+    if even < 1:
+        cautious = replace(bold, regime=CAUTIOUS)
+        enough = rows / (rows + _HALF_TRUSTED_ROWS + _HALF_TRUSTED_ROWS_A_CLASS * classes)
+        runs.append(((1 - even) * enough * unevenness(cautious), cautious))
     relevant = relevance(bold)
     return [(relevant * share, run) for share, run in runs if share]
 

@@ -42,7 +42,7 @@ class Regime:
     rounds: int
     annealing: float
     start: float
-    smoothing: float
+    hops: int
     balance: float
     slack: float
     lean: float
@@ -76,7 +76,7 @@ BOLD = Regime(
     rounds=6,
     annealing=1.44,
     start=0.2,
-    smoothing=1.0,
+    hops=3,
     balance=0.9,
     slack=0.031,
     lean=0.34,
@@ -107,7 +107,7 @@ BOLD_WITHOUT_NAMES = replace(
     rounds=8,
     annealing=0.3,
     start=0.1,
-    smoothing=0.0,
+    hops=0,
     balance=0.98,
     lean=1.55,
     tempering=-0.3,
@@ -130,7 +130,7 @@ CAUTIOUS = Regime(
     rounds=4,
     annealing=0.78,
     start=0.49,
-    smoothing=0.0,
+    hops=0,
     balance=0.0,
     slack=5.5,
     lean=0.0,

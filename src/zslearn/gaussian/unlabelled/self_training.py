@@ -14,7 +14,6 @@ from zslearn.gaussian.unlabelled.space import PileSpace
 
 _SINKHORN_STEPS = 5
 _MOST_LABELS_A_CLASS = 10
-_SMOOTHING_HOPS = 3
 _MOST_LEVERAGE = 0.95
 _TINY_PILE = 60
 _TINY = 1e-12
@@ -67,10 +66,9 @@ class SelfTraining:
     def guesses(self) -> Array:
         """Each row's probability of each class."""
         regime, smoothed = self.regime, self._scaled_base
-        for _ in range(_SMOOTHING_HOPS):
+        for _ in range(regime.hops):
             smoothed = self.graph @ smoothed
-        start = regime.smoothing * smoothed + (1 - regime.smoothing) * self._scaled_base
-        guesses = self._balanced(regime.start * start)
+        guesses = self._balanced(regime.start * smoothed)
         for sharpness in np.exp(np.linspace(-regime.annealing, 0, regime.rounds, dtype=np.float32)):
             votes = self.graph @ guesses
             votes -= regime.echo * (self.graph @ votes)
